@@ -1,0 +1,95 @@
+// Package config owns the config file: it reads one, checks it, and compiles
+// it to a value that is never changed afterwards.
+package config
+
+import (
+	"net/url"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/secret"
+)
+
+// Config is a checked config with its defaults filled in and its paths made
+// absolute. Secrets are declared here but not read: each service reads its own.
+type Config struct {
+	// File is where the config came from.
+	File      string
+	Listen    string
+	PublicURL string
+	TLS       *ListenTLS
+	// AllowedOrigins holds normalised origins; nil when the key is absent.
+	AllowedOrigins []string
+	Admin          string
+	// Keys seal grants and handles. The first seals and all open.
+	Keys    []*secret.Source
+	Limits  Limits
+	Auth    Auth
+	Policy  Policy
+	Servers map[string]*Server
+}
+
+// ListenTLS is the certificate shown to clients.
+type ListenTLS struct {
+	CertFile string
+	KeyFile  string
+}
+
+// Limits bounds what one client or server can make toolgate hold.
+type Limits struct {
+	RequestBytes  int64
+	ResponseBytes int64
+	Connections   int
+}
+
+// Auth says who may call, and with which mode.
+type Auth struct {
+	Tokens      []Token
+	Groups      map[string]access.Mode
+	DefaultMode access.Mode
+}
+
+// Token is one static Bearer token, given by Secret or else by SHA256.
+type Token struct {
+	Subject string
+	Secret  *secret.Source
+	SHA256  [32]byte
+	Mode    access.Mode
+	Groups  []string
+}
+
+// Policy names the team's own Rego.
+type Policy struct {
+	Paths []string
+}
+
+// Server is one MCP server behind the gateway.
+type Server struct {
+	Name string
+	URL  *url.URL
+	// Headers is keyed by canonical name. Host sets the Host header.
+	Headers map[string]*secret.Source
+	TLS     ServerTLS
+	Timeout time.Duration
+	MaxMode access.Mode
+	Groups  map[string]access.Mode
+	// Rules holds the tools, prompts, resources and methods entries in order.
+	Rules map[access.Kind][]Rule
+}
+
+// ServerTLS says how a server's certificate is checked, and what is shown to it.
+type ServerTLS struct {
+	CAFile             string
+	CertFile           string
+	KeyFile            string
+	ServerName         string
+	InsecureSkipVerify bool
+}
+
+// Rule is one entry of tools, prompts, resources or methods.
+type Rule struct {
+	// Match holds globs with no separator: * also matches / and dots.
+	Match []string
+	// Mode is None when the entry gives none.
+	Mode access.Mode
+}
