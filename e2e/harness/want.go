@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+)
+
+// String shows the status and the start of what has been read.
+func (r *Reply) String() string { return fmt.Sprintf("HTTP %d %.600s", r.Status, r.seen.String()) }
+
+// WantStatus ends the test unless the reply has this HTTP status.
+func (r *Reply) WantStatus(status int) *Reply {
+	r.t.Helper()
+	if r.Status != status {
+		r.t.Fatalf("got %s, want HTTP %d", r, status)
+	}
+	return r
+}
+
+// WantOK ends the test unless the reply is valid JSON with a result that is no tool error.
+func (r *Reply) WantOK() *Reply {
+	r.t.Helper()
+	r.WantStatus(http.StatusOK)
+	if !gjson.Valid(r.Message()) || !r.Get("result").Exists() || r.Get("result.isError").Bool() {
+		r.t.Fatalf("got %s, want a successful result", r)
+	}
+	return r
+}
+
+// Want fails the test unless the message has exactly this raw JSON at a gjson
+// path. An empty raw wants nothing there.
+func (r *Reply) Want(path, raw string) *Reply {
+	r.t.Helper()
+	if got := r.Get(path).Raw; got != raw {
+		r.t.Errorf("%s is %.300s, want %.300s, in %s", path, got, raw, r)
+	}
+	return r
+}
+
+// WantError wants a JSON-RPC error with this HTTP status and code.
+func (r *Reply) WantError(status, code int) *Reply {
+	r.t.Helper()
+	return r.WantStatus(status).Want("error.code", fmt.Sprint(code))
+}
+
+// WantToolError wants a tool result that holds toolgate's envelope with this
+// code, and returns the envelope's error.
+func (r *Reply) WantToolError(code string) gjson.Result {
+	r.t.Helper()
+	r.WantStatus(http.StatusOK)
+	envelope := gjson.Parse(r.Text())
+	failure := envelope.Get("error")
+	if !r.Get("result.isError").Bool() || envelope.Get("ok").Raw != "false" || failure.Get("code").Str != code ||
+		failure.Get("message").Str == "" || !failure.Get("retryable").IsBool() {
+		r.t.Fatalf("got %s, want isError with the envelope of %s", r, code)
+	}
+	return failure
+}
