@@ -1,10 +1,15 @@
 // Package config owns the config file: it reads one, checks it, and compiles
 // it to a value that is never changed afterwards.
+//
+// Each section of the file has a source file whose fields table names its
+// keys. A new key is a struct member here and one line in that table.
 package config
 
 import (
 	"net/url"
 	"time"
+
+	"github.com/gobwas/glob"
 
 	"toolgate/internal/access"
 	"toolgate/internal/secret"
@@ -20,7 +25,6 @@ type Config struct {
 	TLS       *ListenTLS
 	// AllowedOrigins holds normalised origins; nil when the key is absent.
 	AllowedOrigins []string
-	Admin          string
 	// Keys seal grants and handles. The first seals and all open.
 	Keys    []*secret.Source
 	Limits  Limits
@@ -92,4 +96,6 @@ type Rule struct {
 	Match []string
 	// Mode is None when the entry gives none.
 	Mode access.Mode
+
+	globs []*glob.Pattern
 }

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+func (a *Auth) read(v value) {
+	v.object(fields{
+		"tokens":      set(&a.Tokens, value.tokens),
+		"groups":      set(&a.Groups, named(value.modeOrNone)),
+		"defaultMode": set(&a.DefaultMode, value.modeOrNone),
+	})
+}
+
+// tokens refuses a token given twice, whose caller would depend on the order.
+func (v value) tokens() []Token {
+	type identity struct {
+		source string
+		digest [sha256.Size]byte
+	}
+	seen := map[identity]string{}
+	return list(func(item value) Token {
+		t := item.token()
+		id := identity{digest: t.SHA256}
+		if t.Secret != nil {
+			id.source = t.Secret.String()
+		}
+		if first, ok := seen[id]; ok && id != (identity{}) {
+			item.fail("duplicate token: %s has the same one; give each entry its own", first)
+		}
+		seen[id] = item.path
+		return t
+	})(v)
+}
+
+func (v value) token() (t Token) {
+	present := v.object(fields{
+		"subject": set(&t.Subject, value.text),
+		"token":   set(&t.Secret, value.secret),
+		"sha256":  set(&t.SHA256, value.digest),
+		"mode":    set(&t.Mode, value.mode),
+		"groups":  set(&t.Groups, list(value.group)),
+	}, "subject")
+	v.exactlyOne(present, "token", "sha256")
+	return t
+}
+
+// group refuses "a, b", which would put the caller in neither group.
+func (v value) group() string {
+	name := v.text()
+	if strings.Contains(name, ", ") && v.node.Style == 0 {
+		v.fail("looks like several groups: write [a, b], or quote the name if it is one")
+	}
+	return name
+}
+
+func (v value) digest() (digest [sha256.Size]byte) {
+	raw, err := hex.DecodeString(v.text())
+	if err != nil || len(raw) != sha256.Size {
+		v.fail("must be the token's SHA-256 as 64 hex digits, not the token: toolgate token prints one")
+		return digest
+	}
+	if digest = [sha256.Size]byte(raw); digest == sha256.Sum256(nil) || digest == sha256.Sum256([]byte("\n")) {
+		v.fail("is the SHA-256 of an empty token: was the variable set when it was hashed?")
+	}
+	return digest
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"toolgate/internal/access"
+)
+
+// The defaults of the top-level keys.
+const (
+	DefaultListen        = "127.0.0.1:8080"
+	DefaultRequestBytes  = 8 << 20
+	DefaultResponseBytes = 64 << 20
+	DefaultConnections   = 10_000
+)
+
+func (v value) config() *Config {
+	c := &Config{
+		Listen: DefaultListen,
+		Limits: Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections},
+		Auth:   Auth{DefaultMode: access.Read},
+	}
+	v.object(fields{
+		"version":        value.version,
+		"listen":         set(&c.Listen, value.address),
+		"publicURL":      set(&c.PublicURL, value.publicURL),
+		"tls":            set(&c.TLS, value.listenTLS),
+		"allowedOrigins": set(&c.AllowedOrigins, list(value.origin)),
+		"key":            set(&c.Keys, nonEmpty(value.secret)),
+		"limits":         c.Limits.read,
+		"auth":           c.Auth.read,
+		"policy":         c.Policy.read,
+		"servers":        set(&c.Servers, named(value.server)),
+	})
+	return c
+}
+
+func (v value) version() {
+	if v.text() != "1" {
+		v.fail("this toolgate reads only version 1")
+	}
+}
+
+func (l *Limits) read(v value) {
+	v.object(fields{
+		"requestBytes":  set(&l.RequestBytes, value.size),
+		"responseBytes": set(&l.ResponseBytes, value.size),
+		"connections":   set(&l.Connections, value.count),
+	})
+}
+
+func (p *Policy) read(v value) {
+	v.object(fields{
+		"paths": set(&p.Paths, list(value.file)),
+	})
+}
+
+// ServerNames returns the servers' names, sorted.
+func (c *Config) ServerNames() []string { return slices.Sorted(maps.Keys(c.Servers)) }

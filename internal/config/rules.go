@@ -1,0 +1,56 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+
+	"toolgate/internal/access"
+)
+
+const maxGlobBytes = 1024
+
+func (s *Server) rules(kind access.Kind) func(value) {
+	return func(v value) { s.Rules[kind] = list(value.rule)(v) }
+}
+
+func (v value) rule() (r Rule) {
+	v.object(fields{
+		"match": set(&r.globs, nonEmpty(value.glob)),
+		"mode":  set(&r.Mode, value.mode),
+	}, "match")
+	for _, g := range r.globs {
+		if g != nil {
+			r.Match = append(r.Match, g.String())
+		}
+	}
+	return r
+}
+
+// glob compiles a pattern as Rego's glob.match(pattern, null, name) does.
+func (v value) glob() *glob.Pattern {
+	text := v.text()
+	if len(text) > maxGlobBytes {
+		v.fail("a glob is at most %d bytes: split it into a list", maxGlobBytes)
+		return nil
+	}
+	if strings.Contains(text, ", ") {
+		v.fail("would match a comma and a space: write several globs as a list, [a_*, b_*]")
+	}
+	g, err := glob.Compile(text)
+	if err != nil {
+		offset := 0
+		if syntax, ok := errors.AsType[*glob.SyntaxError](err); ok {
+			offset = syntax.Offset
+		}
+		v.fail(`bad glob at offset %d: close each [ and {, or put \ before one that is meant literally`, offset)
+	}
+	return g
+}
+
+// Matches reports whether any glob of a loaded rule matches the whole name.
+func (r Rule) Matches(name string) bool {
+	return slices.ContainsFunc(r.globs, func(g *glob.Pattern) bool { return g.Match(name) })
+}

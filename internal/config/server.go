@@ -1,0 +1,60 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/secret"
+)
+
+// DefaultTimeout is how long a server may take over one call.
+const DefaultTimeout = 5 * time.Minute
+
+var serverName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+func (v value) server() *Server {
+	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, Rules: map[access.Kind][]Rule{}}
+	present := v.object(fields{
+		"url":       set(&s.URL, value.httpURL),
+		"headers":   set(&s.Headers, value.headers),
+		"tls":       set(&s.TLS, value.serverTLS),
+		"timeout":   set(&s.Timeout, value.positiveDuration),
+		"maxMode":   set(&s.MaxMode, value.modeOrNone),
+		"groups":    set(&s.Groups, named(value.modeOrNone)),
+		"tools":     s.rules(access.Tool),
+		"prompts":   s.rules(access.Prompt),
+		"resources": s.rules(access.Resource),
+		"methods":   s.rules(access.Method),
+	}, "url")
+	if s.TLS != (ServerTLS{}) && s.URL != nil && s.URL.Scheme == "http" {
+		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")
+	}
+	return s
+}
+
+func (v value) serverName() string {
+	switch name := v.key; {
+	case !serverName.MatchString(name):
+		v.fail("a server's name is part of its URL: use at most 64 letters, digits, - and _")
+	case strings.Contains(name, "__"):
+		v.fail("a server's name must not hold __, which separates it from a tool's name: use one _")
+	case strings.EqualFold(name, "mcp") || strings.EqualFold(name, "healthz"):
+		v.fail("this name is one of toolgate's own paths: choose another")
+	}
+	return v.key
+}
+
+// Secrets returns the secrets that are sent to the server, in a fixed order.
+func (s *Server) Secrets() []*secret.Source {
+	var sources []*secret.Source
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		if source := s.Headers[name]; source.IsSecret() {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
