@@ -1,0 +1,40 @@
+package policy
+
+import (
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+)
+
+// configData is the part of the config that Rego sees, as data.toolgate_config.
+type configData struct {
+	DefaultMode access.Mode            `json:"default_mode"`
+	Groups      map[string]access.Mode `json:"groups,omitempty"`
+	Servers     map[string]serverData  `json:"servers"`
+}
+
+type serverData struct {
+	MaxMode access.Mode                 `json:"max_mode"`
+	Groups  map[string]access.Mode      `json:"groups,omitempty"`
+	Entries map[access.Kind][]entryData `json:"entries"`
+}
+
+type entryData struct {
+	Match []string    `json:"match"`
+	Mode  access.Mode `json:"mode"`
+}
+
+func newConfigData(cfg *config.Config) configData {
+	data := configData{DefaultMode: cfg.Auth.DefaultMode, Groups: cfg.Auth.Groups, Servers: map[string]serverData{}}
+	for name, server := range cfg.Servers {
+		entries := map[access.Kind][]entryData{}
+		for kind, rules := range server.Rules {
+			for _, rule := range rules {
+				if rule.Mode != access.None {
+					entries[kind] = append(entries[kind], entryData{Match: rule.Match, Mode: rule.Mode})
+				}
+			}
+		}
+		data.Servers[name] = serverData{MaxMode: server.MaxMode, Groups: server.Groups, Entries: entries}
+	}
+	return data
+}

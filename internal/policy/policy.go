@@ -1,0 +1,105 @@
+// Package policy owns the decisions: it loads the built-in Rego with the
+// team's own, and answers who may see and call what.
+package policy
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/identity"
+)
+
+// Deadline bounds all the evaluation behind one decision.
+const Deadline = 2 * time.Second
+
+// Question asks about one thing on one server.
+type Question struct {
+	Caller *identity.Caller
+	Server string
+	Kind   access.Kind
+	Name   string
+	// Arguments is a JSON object that is already validated; nil means {}.
+	Arguments []byte
+}
+
+// Verdict is the outcome of a decision. Its zero value refuses.
+type Verdict uint8
+
+// The verdicts.
+const (
+	// Failed means that evaluation met an error or the deadline.
+	Failed Verdict = iota
+	// NoAccess means that the caller's mode on the server is none.
+	NoAccess
+	// Hidden means that the caller's mode is too low, or a hide rule holds.
+	Hidden
+	// Denied means that a deny rule holds.
+	Denied
+	// Allowed is the only verdict that lets a request through.
+	Allowed
+)
+
+func (v Verdict) String() string {
+	return [...]string{"failed", "no access", "hidden", "denied", "allowed"}[v]
+}
+
+// Decision is the answer to a Question.
+type Decision struct {
+	Verdict        Verdict
+	Mode, Required access.Mode
+	// Reason says why the verdict is not Allowed. For Failed it is fit to
+	// show to a caller, and Err has the detail.
+	Reason string
+	// Err may quote the policy's files and the caller's arguments.
+	Err error
+}
+
+// Mode gives the caller's mode on the server as such.
+func (e *Engine) Mode(ctx context.Context, caller *identity.Caller, server string) (access.Mode, error) {
+	seen, err := e.sight(&budget{ctx: ctx}, handshake(caller, server))
+	return seen.mode, err
+}
+
+// See decides whether the caller may see the thing. It ignores q.Arguments.
+func (e *Engine) See(ctx context.Context, q Question) Decision {
+	decision, _ := e.see(&budget{ctx: ctx}, q)
+	return decision
+}
+
+// Decide decides whether the caller may see the thing and make this call.
+func (e *Engine) Decide(ctx context.Context, q Question) Decision {
+	b := &budget{ctx: ctx}
+	decision, seen := e.see(b, q)
+	if decision.Verdict != Allowed || e.deny == nil {
+		return decision
+	}
+	denial, err := e.denial(b, q, seen)
+	if err != nil {
+		return decision.failed(err)
+	}
+	if denial != "" {
+		decision.Verdict, decision.Reason = Denied, denial
+	}
+	return decision
+}
+
+func handshake(caller *identity.Caller, server string) Question {
+	return Question{Caller: caller, Server: server, Kind: access.Method, Name: "initialize"}
+}
+
+func (d Decision) failed(err error) Decision {
+	d.Verdict, d.Err = Failed, err
+	switch {
+	case errors.Is(err, errNumber):
+		d.Reason = errNumber.Error()
+	case errors.Is(err, errValues):
+		d.Reason = errValues.Error()
+	case errors.Is(err, context.DeadlineExceeded):
+		d.Reason = "the policy took too long to decide"
+	default:
+		d.Reason = "the policy could not be evaluated"
+	}
+	return d
+}

@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"toolgate/internal/access"
+)
+
+// subject is what a question is about, in a form that can key a memo.
+type subject struct {
+	tokenID, server string
+	kind            access.Kind
+	name            string
+}
+
+func (s subject) size() int { return len(s.tokenID) + len(s.server) + len(s.name) }
+
+// clone lets go of any request that the strings are a part of.
+func (s subject) clone() subject {
+	return subject{strings.Clone(s.tokenID), strings.Clone(s.server), s.kind, strings.Clone(s.name)}
+}
+
+// sight is all that the policy says without looking at arguments.
+type sight struct {
+	mode, required access.Mode
+	grants         *ast.Term
+	// hidden holds the messages of hide; it is empty if there are none.
+	hidden string
+}
+
+func (e *Engine) see(b *budget, q Question) (Decision, sight) {
+	seen, err := e.sight(b, q)
+	d := Decision{Verdict: Hidden, Mode: seen.mode, Required: seen.required}
+	if err != nil {
+		return d.failed(err), seen
+	}
+	if seen.mode == access.None {
+		server, err := e.sight(b, handshake(q.Caller, q.Server))
+		if err != nil {
+			return d.failed(err), seen
+		}
+		if server.mode == access.None {
+			d.Verdict, d.Reason = NoAccess, "has no mode on this server"
+			return d, seen
+		}
+	}
+	switch {
+	case seen.mode < seen.required:
+		d.Reason = "needs mode " + seen.required.String()
+	case seen.hidden != "":
+		d.Reason = seen.hidden
+	default:
+		d.Verdict = Allowed
+	}
+	return d, seen
+}
+
+func (e *Engine) sight(b *budget, q Question) (sight, error) {
+	key := subject{q.Caller.TokenID, q.Server, q.Kind, q.Name}
+	if key.tokenID == "" || e.visible.reads.changing {
+		return e.evalSight(b, q)
+	}
+	if seen, ok := e.sights.get(key); ok {
+		return seen, nil
+	}
+	seen, err := e.evalSight(b, q)
+	if err == nil {
+		e.sights.put(key, seen, len(seen.hidden)+termBytes*seen.grants.Value.(ast.Set).Len())
+	}
+	return seen, err
+}
+
+func (e *Engine) evalSight(b *budget, q Question) (sight, error) {
+	required, err := e.requiredMode(b, q)
+	if err != nil {
+		return sight{}, err
+	}
+	caller, err := e.callerTerm(q.Caller)
+	if err != nil {
+		return sight{}, err
+	}
+	result, err := e.eval(b, e.visible, inputTerm(q, caller, nil), known{required: modeTerm(required)})
+	if err != nil {
+		return sight{}, err
+	}
+	parts := result.Value.(*ast.Array)
+	mode, err := termMode(parts.Elem(0))
+	return sight{mode: mode, required: required, grants: parts.Elem(1), hidden: messages(parts.Elem(2))}, err
+}
+
+// requiredMode is the same for all callers, so a new caller matches no globs.
+func (e *Engine) requiredMode(b *budget, q Question) (access.Mode, error) {
+	key := subject{server: q.Server, kind: q.Kind, name: q.Name}
+	if mode, ok := e.requirements.get(key); ok {
+		return mode, nil
+	}
+	result, err := e.eval(b, e.required, inputTerm(q, nil, nil), known{})
+	if err != nil {
+		return access.None, err
+	}
+	mode, err := termMode(result)
+	if err == nil {
+		e.requirements.put(key, mode, 0)
+	}
+	return mode, err
+}
