@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"toolgate/gateway"
+	"toolgate/internal/config"
+)
+
+func newCheck(g *globals) *cobra.Command {
+	var noSecrets bool
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Check the config, its policy, secrets and certificates",
+		Long: `Read the config, compile the policy, and read every secret and certificate, as a
+start would. No server is contacted. The exit code is 1 if anything is wrong;
+warnings go to stderr and leave it at 0.`,
+		Example: `  toolgate check
+  toolgate check --config deploy/prod.yaml --no-secrets   # in CI`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := g.loadConfig()
+			if err != nil {
+				return err
+			}
+			warnings, err := gateway.Check(cmd.Context(), cfg, !noSecrets)
+			for _, warning := range warnings {
+				cmd.PrintErrln("warning:", warning)
+			}
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), summary(cfg, noSecrets))
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&noSecrets, "no-secrets", false, "do not read secrets or certificates, for machines that lack them")
+	return cmd
+}
+
+func summary(cfg *config.Config, noSecrets bool) string {
+	servers := english.Plural(len(cfg.Servers), "server", "")
+	if len(cfg.Servers) > 0 {
+		servers += " (" + strings.Join(slices.Sorted(maps.Keys(cfg.Servers)), ", ") + ")"
+	}
+	text := fmt.Sprintf("%s is fine: %s, %s, %s", cfg.File, servers,
+		english.Plural(len(cfg.Auth.Tokens), "token", ""),
+		english.Plural(len(cfg.Policy.Paths), "policy path", ""))
+	if noSecrets {
+		text += "; secrets and certificates were not read"
+	}
+	return text
+}

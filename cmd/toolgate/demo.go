@@ -1,0 +1,41 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"toolgate/internal/demo"
+)
+
+func newDemo(g *globals) *cobra.Command {
+	var keep bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Show the gateway at work, with real calls",
+		Long: `Start a small operations server and the gateway on free loopback ports, make real
+calls, and print and check their answers. The demo writes its own config to a
+temporary folder and removes it afterwards. Where there is no Envoy ($ENVOY_BIN,
+else envoy on PATH) it says so and runs as "toolgate serve" does.`,
+		Example: `  toolgate demo
+  toolgate demo --keep   # then paste the printed config into an MCP client`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// The scenes are the output; the gateway's own log shows only if asked for.
+			if !cmd.Flags().Changed("log-level") {
+				g.logLevel = "warn"
+			}
+			log, err := g.logger(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			return demo.Run(cmd.Context(), demo.Options{
+				Keep:    keep,
+				Log:     log,
+				Stdout:  cmd.OutOrStdout(),
+				Stderr:  cmd.ErrOrStderr(),
+				Version: buildVersion(),
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&keep, "keep", false, "stay up afterwards, and print a config for an MCP client")
+	return cmd
+}

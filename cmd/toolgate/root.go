@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "toolgate",
+		Short: "Authentication and policy in front of MCP servers",
+		Long: `toolgate stands between MCP clients and servers that nobody modifies. Callers
+need a token, see only the tools of their mode, and never hold a server's key.
+Each server in the config is served at /<name>/mcp.`,
+		Example: `  toolgate demo                          # see it work; needs no config
+  toolgate token --subject ci --mode read
+  toolgate check --config toolgate.yaml
+  toolgate up --config toolgate.yaml`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate(versionLine())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	g := addGlobals(root)
+	addGroup(root, "Run the gateway:", newUp(g), newServe(g), newExtauthz(g), newMCPFilter(g))
+	addGroup(root, "Set it up:", newDemo(g), newCheck(g), newToken(), newEnvoyConfig(g))
+	root.AddCommand(newVersion())
+	return root
+}
+
+// addGroup adds commands that the help lists under one title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
+}

@@ -1,0 +1,20 @@
+version: 1
+listen: {{.Listen}}
+
+auth:
+  tokens:
+    - {subject: reader, token: {file: reader.token}, mode: read}
+    - {subject: admin, token: {file: admin.token}, mode: admin}
+
+policy:
+  paths: [policy.rego]
+
+servers:
+  ops:
+    url: {{.ServerURL}}
+    headers:
+      X-Api-Key: {file: ops.key}
+    tools: # a tool that no entry matches needs admin
+      - {match: [get_*, list_*], mode: read}
+      - {match: create_ticket, mode: standard}
+      - {match: restart_service, mode: full}

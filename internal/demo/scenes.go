@@ -1,0 +1,75 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// A scene shows one thing that the gateway does, and fails if it does not.
+type scene struct {
+	title string
+	play  func(context.Context, *stage) error
+}
+
+func scenes() []scene {
+	return []scene{
+		{"A caller with no token is refused", noToken},
+		{"A reader and an admin see different tools", differentTools},
+		{"A tool that is hidden cannot be called", hiddenTool},
+		{"A Rego rule refuses a call for its arguments", ruleOnArguments},
+		{"The server's key is used and never seen", keyNeverSeen},
+	}
+}
+
+func noToken(ctx context.Context, s *stage) error {
+	return s.wantUnauthorized(ctx, "with no token", s.url)
+}
+
+func differentTools(ctx context.Context, s *stage) error {
+	reader, err := s.list(ctx, s.reader)
+	if err != nil {
+		return err
+	}
+	admin, err := s.list(ctx, s.admin)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		want(slices.Equal(reader, []string{"get_connection", "list_firewall_rules", "list_services", "list_tickets"}),
+			"the get and list tools for the reader"),
+		want(len(admin) == len(new(ops).tools()), "every tool for the admin"))
+}
+
+func hiddenTool(ctx context.Context, s *stage) error {
+	_, err := s.call(ctx, s.reader, "delete_firewall_rule", arguments{"name": "deny-all"})
+	return want(errors.Is(err, mcp.ErrInvalidParams), "that no such tool exists")
+}
+
+func ruleOnArguments(ctx context.Context, s *stage) error {
+	refused, err := s.call(ctx, s.admin, "restart_service", arguments{"name": "billing", "env": "prod"})
+	if err != nil {
+		return err
+	}
+	allowed, err := s.call(ctx, s.admin, "restart_service", arguments{"name": "billing", "env": "prod", "ticket": "CHG1042"})
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		want(refused.isError && strings.Contains(refused.text, "POLICY_DENIED"), "POLICY_DENIED without a ticket"),
+		want(!allowed.isError && strings.Contains(allowed.text, `"restarts":1`), "the service's first restart with a ticket"))
+}
+
+func keyNeverSeen(ctx context.Context, s *stage) error {
+	if err := s.wantUnauthorized(ctx, "straight to the server, without its key", s.serverURL); err != nil {
+		return err
+	}
+	got, err := s.call(ctx, s.reader, "get_connection", arguments{})
+	if err != nil {
+		return err
+	}
+	return want(strings.Contains(got.text, "[REDACTED]") && !strings.Contains(got.text, s.serverKey), "free of the key")
+}
