@@ -1,0 +1,31 @@
+package envoy
+
+import (
+	"time"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	extauthzv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+)
+
+// checkTimeout outlasts a token check (3 s) and the policy's deadline (2 s), so that extauthz gives its own answer.
+const checkTimeout = 6 * time.Second
+
+// ExtAuthz returns the filter that asks extauthz, at the named cluster, about each whole request.
+// With no answer it refuses the request with 503.
+func ExtAuthz(cluster string, requestBytes int64) *extauthzv3.ExtAuthz {
+	service := grpcService(cluster, checkTimeout)
+	// The default is the cluster's name, which in a mesh is no valid host.
+	service.GetEnvoyGrpc().Authority = extauthzCluster
+	return &extauthzv3.ExtAuthz{
+		Services:            &extauthzv3.ExtAuthz_GrpcService{GrpcService: service},
+		TransportApiVersion: corev3.ApiVersion_V3,
+		WithRequestBody: &extauthzv3.BufferSettings{
+			MaxRequestBytes: uint32(min(requestBytes, maxRequestBytes)),
+			PackAsBytes:     true,
+		},
+		// Otherwise extauthz would see repeated headers joined and invalid UTF-8 replaced, while the filter gets the bytes.
+		EncodeRawHeaders: true,
+		StatusOnError:    &typev3.HttpStatus{Code: typev3.StatusCode_ServiceUnavailable},
+	}
+}
