@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -62,12 +63,12 @@ func (d *decoder) document(data []byte) (root *yaml.Node) {
 		d.report(0, "", fmt.Sprintf("the file is larger than %d MiB", maxFileBytes>>20))
 		return nil
 	}
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for stream := yaml.NewDecoder(bytes.NewReader(respellJSON(data))); ; {
 		var doc yaml.Node
 		if err := stream.Decode(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			d.reportSyntax(err)
+			d.reportSyntax(err, data)
 			return nil
 		}
 		if doc.Content[0].ShortTag() == "!!null" {
@@ -88,6 +89,23 @@ func (d *decoder) document(data []byte) (root *yaml.Node) {
 	return root
 }
 
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respellJSON rewrites the escapes that JSON has and the YAML parser lacks
+// (\/ and surrogate pairs), and moves no line.
+func respellJSON(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		text, err := jsontext.AppendUnquote(nil, quoted)
+		if err != nil {
+			return quoted
+		}
+		return strconv.AppendQuote(nil, string(text))
+	})
+}
+
 func fits(node *yaml.Node, depth int, budget *int) bool {
 	node = resolve(node)
 	// Long text is charged too, since each use of it is checked anew.
@@ -102,14 +120,20 @@ func fits(node *yaml.Node, depth int, budget *int) bool {
 	return true
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	syntaxError   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
+)
 
-func (d *decoder) reportSyntax(err error) {
+func (d *decoder) reportSyntax(err error, data []byte) {
 	match := syntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	message := match[2] + ": check the indentation (spaces, not tabs), and quote text that starts with * or holds \": \""
-	if strings.Contains(message, "unknown anchor") {
-		// The library's message quotes the text, which may be a password.
+	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
+		// The library gives no line, and quotes the text, which may be a password.
+		if before, _, found := bytes.Cut(data, []byte("*"+anchor[1])); found {
+			line = 1 + bytes.Count(before, []byte("\n"))
+		}
 		message = `a value starts with * but names no anchor: put a glob in quotes, as in "*_rules"`
 	}
 	d.report(line, "", "not valid YAML or JSON: "+message)

@@ -77,7 +77,12 @@ func suggest(word string, choices []string) string {
 	word = strings.ToLower(strings.TrimSpace(word[:min(len(word), 64)]))
 	best, least := "", 2+len(word)/4
 	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(word, strings.ToLower(choice)); distance < least {
+		lower := strings.ToLower(choice)
+		distance := levenshtein.ComputeDistance(word, lower)
+		if distance == 2 && len(word) == len(lower) && strings.Trim(word, lower) == "" {
+			distance = 1 // two letters swapped
+		}
+		if distance < least {
 			best, least = choice, distance
 		}
 	}

@@ -29,16 +29,21 @@ func (v value) scalar(want string) string {
 
 // text reads one line that is not empty, without the space around it.
 func (v value) text() string {
-	text := strings.TrimSpace(v.scalar("text"))
+	text := strings.TrimSpace(v.scalar("one value"))
 	switch {
 	case text == "":
 		v.fail("is empty: give a value, or remove it")
-	case strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }):
+	case strings.ContainsFunc(text, invisible):
 		v.fail("holds a line break or an invisible character: retype it on one line")
 	case strings.Contains(text, "${"):
 		v.fail("${...} is not expanded: write the value itself, or {env: NAME} for a secret")
 	}
 	return text
+}
+
+// invisible spares the joiners, which some scripts and emoji need.
+func invisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r)
 }
 
 // file reads a path and makes it absolute.

@@ -36,6 +36,8 @@ type index struct {
 	// escape could stand.
 	ascii [utf8.RuneSelf][]anchor
 	wide  map[rune][]anchor
+	// inert marks the letters whose escape, such as \n, is in no needle.
+	inert [256]bool
 }
 
 func newIndex(needles []string) *index {
@@ -59,6 +61,9 @@ func newIndex(needles []string) *index {
 				break // JSON must escape it, so the first escape is no later
 			}
 		}
+	}
+	for i, letter := range []byte(`"/bfnrt`) {
+		x.inert[letter] = len(x.ascii["\"/\b\f\n\r\t"[i]]) == 0
 	}
 	return x
 }
@@ -102,29 +107,55 @@ func (x *index) findPlain(raw []byte, isJSON bool) (found []span) {
 }
 
 func (x *index) findEscaped(found []span, raw []byte, isJSON bool) []span {
+	// Where each layer's last escape ends: no match in that layer starts inside it.
+	var escapeEnd [maxEscapeDepth + 1]int
 	for at := 0; ; {
-		gap := bytes.IndexByte(raw[at:], '\\')
-		if gap < 0 {
+		if at = x.nextEscape(raw, at); at < 0 {
 			return found
 		}
-		at += gap
-		r, next := unescape(raw, at, 1)
-		found = x.matchEscape(found, raw, at, r, isJSON)
-		// An escaped backslash may open an escape of JSON inside the string.
-		for depth := 2; r == '\\' && depth <= maxEscapeDepth; depth++ {
-			r, _ = unescape(raw, at, depth)
-			found = x.matchEscape(found, raw, at, r, isJSON)
+		deepest := 1
+		for deepest < maxEscapeDepth && at >= escapeEnd[deepest+1] {
+			deepest++
 		}
-		at = max(next, at+1)
+		// An escaped backslash may open an escape of JSON inside the string.
+		for depth, r := 1, '\\'; r == '\\' && depth <= deepest; depth++ {
+			var next int
+			if r, next = unescape(raw, at, depth); r != noRune {
+				escapeEnd[depth] = next
+				found = x.matchEscape(found, raw, at, r, deepest, isJSON)
+			}
+		}
+		at = max(escapeEnd[1], at+1)
+	}
+}
+
+// nextEscape returns the offset of the next escape that could be part of a
+// needle, or -1.
+func (x *index) nextEscape(raw []byte, at int) int {
+	// JSON inside a string has an escape every few bytes, too close for IndexByte to pay.
+	const near = 32
+	for {
+		for limit := min(at+near, len(raw)-1); at < limit; at++ {
+			if raw[at] == '\\' {
+				if !x.inert[raw[at+1]] {
+					return at
+				}
+				at++
+			}
+		}
+		gap := bytes.IndexByte(raw[at:], '\\')
+		if at += gap; gap < 0 || at == len(raw)-1 {
+			return -1
+		}
 	}
 }
 
 // matchEscape adds the needles whose first escape is the one for r at raw[at].
-func (x *index) matchEscape(found []span, raw []byte, at int, r rune, isJSON bool) []span {
+func (x *index) matchEscape(found []span, raw []byte, at int, r rune, deepest int, isJSON bool) []span {
 	var anchors []anchor
 	if r >= utf8.RuneSelf {
 		anchors = x.wide[r]
-	} else if r != noRune {
+	} else {
 		anchors = x.ascii[r]
 	}
 	for _, a := range anchors {
@@ -132,7 +163,7 @@ func (x *index) matchEscape(found []span, raw []byte, at int, r rune, isJSON boo
 		if !standsAt(raw, start, head) {
 			continue
 		}
-		for depth := 1; depth <= maxEscapeDepth; depth++ {
+		for depth := 1; depth <= deepest; depth++ {
 			if end, ok := spells(raw, at, depth, a.needle[a.offset:]); ok && (!isJSON || fitsJSON(raw, start, head)) {
 				found = join(found, span{start, end})
 			}

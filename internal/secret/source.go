@@ -1,18 +1,11 @@
 package secret
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -28,24 +21,14 @@ const (
 	keepValues = 4
 )
 
-type origin int
-
-const (
-	fromText origin = iota
-	fromLiteral
-	fromEnv
-	fromFile
-)
-
 // Source declares where a secret comes from, and reads it on first use. It is
 // safe for concurrent use.
 type Source struct {
-	origin origin
-	name   string // the variable or the path
-	given  Value  // for Literal and Text
+	place
 	prefix string
 
 	mu      sync.Mutex // held while reading
+	vaults  []*Vault
 	current atomic.Pointer[reading]
 }
 
@@ -53,24 +36,28 @@ type Source struct {
 type reading struct {
 	value    Value
 	err      error
-	held     *[]Value // newest first; replaced only when a value is added
+	held     []Value // newest first
 	checked  time.Time
 	lastGood time.Time
 }
 
 // Env declares a secret in an environment variable.
-func Env(name, prefix string) *Source { return &Source{origin: fromEnv, name: name, prefix: prefix} }
+func Env(name, prefix string) *Source {
+	return &Source{place: place{origin: fromEnv, name: name}, prefix: prefix}
+}
 
 // File declares a secret in a file, which may change.
-func File(path, prefix string) *Source { return &Source{origin: fromFile, name: path, prefix: prefix} }
+func File(path, prefix string) *Source {
+	return &Source{place: place{origin: fromFile, name: path}, prefix: prefix}
+}
 
 // Literal declares a secret that is already in memory.
 func Literal(value, prefix string) *Source {
-	return &Source{origin: fromLiteral, given: NewValue(value), prefix: prefix}
+	return &Source{place: place{origin: fromLiteral, given: NewValue(value)}, prefix: prefix}
 }
 
 // Text declares plain text that is no secret, and so is never scrubbed.
-func Text(s string) *Source { return &Source{origin: fromText, given: NewValue(s)} }
+func Text(s string) *Source { return &Source{place: place{origin: fromText, given: NewValue(s)}} }
 
 // IsSecret is false only for Text.
 func (s *Source) IsSecret() bool { return s.origin != fromText }
@@ -94,8 +81,7 @@ func (s *Source) Equal(other *Source) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
-	return s.origin == other.origin && s.name == other.name && s.prefix == other.prefix &&
-		s.given.Reveal() == other.given.Reveal()
+	return s.equal(other.place) && s.prefix == other.prefix
 }
 
 // Get returns the prefix followed by the secret. It looks at a file at most
@@ -113,24 +99,25 @@ func (s *Source) Get() (Value, error) {
 
 // Held returns the last few secrets that Get has returned, newest first and
 // without the prefix.
-func (s *Source) Held() []string { return reveal(s.held()) }
-
-func (s *Source) held() *[]Value {
+func (s *Source) Held() []string {
 	if r := s.current.Load(); r != nil {
-		return r.held
+		return reveal(r.held)
 	}
 	return nil
 }
 
-func reveal(values *[]Value) []string {
-	if values == nil {
-		return nil
+func (s *Source) reportTo(v *Vault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(s.vaults, v) {
+		return
 	}
-	out := make([]string, len(*values))
-	for i, v := range *values {
-		out[i] = v.Reveal()
+	s.vaults = append(s.vaults, v)
+	if r := s.current.Load(); r != nil {
+		for _, bare := range slices.Backward(r.held) {
+			v.record(s.place, bare)
+		}
 	}
-	return out
 }
 
 func (s *Source) fresh(r *reading) bool {
@@ -153,7 +140,11 @@ func (s *Source) refresh() *reading {
 	switch {
 	case err == nil:
 		next.value, next.err, next.lastGood = NewValue(s.prefix+bare), nil, next.checked
-		next.held = remember(next.held, bare)
+		next.held = remember(next.held, NewValue(bare))
+		// Vaults learn a value before any caller can send it.
+		for _, v := range s.vaults {
+			v.record(s.place, next.held[0])
+		}
 	case next.checked.Sub(next.lastGood) > grace:
 		next.value, next.err = Value{}, fmt.Errorf("secret from %s: %w", s, err)
 	}
@@ -161,59 +152,8 @@ func (s *Source) refresh() *reading {
 	return &next
 }
 
-func remember(held *[]Value, bare string) *[]Value {
-	if held == nil {
-		return &[]Value{NewValue(bare)}
-	}
-	if (*held)[0].Reveal() == bare {
-		return held
-	}
-	older := slices.DeleteFunc(slices.Clone(*held), func(v Value) bool { return v.Reveal() == bare })
-	next := append([]Value{NewValue(bare)}, older[:min(len(older), keepValues-1)]...)
-	return &next
-}
-
-func (s *Source) read() (text string, err error) {
-	switch s.origin {
-	case fromEnv:
-		var set bool
-		if text, set = os.LookupEnv(s.name); !set {
-			return "", errors.New("the variable is not set")
-		}
-		text = dropNewline(text)
-	case fromFile:
-		if text, err = readFile(s.name); err != nil {
-			return "", err
-		}
-		text = dropNewline(text)
-	default:
-		text = s.given.Reveal()
-	}
-	if strings.TrimSpace(text) == "" {
-		return "", errors.New("it is empty")
-	}
-	if len(text) > MaxBytes {
-		return "", fmt.Errorf("it is larger than %d KiB", MaxBytes>>10)
-	}
-	return text, nil
-}
-
-func dropNewline(text string) string {
-	if line, ok := strings.CutSuffix(text, "\n"); ok {
-		return strings.TrimSuffix(line, "\r")
-	}
-	return text
-}
-
-// readFile opens the path anew each time and compares no timestamps, so it
-// sees a swapped symlink and a rewrite within one clock tick alike.
-func readFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	text := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, MaxBytes+int64(len("\r\n"))+1))
-	return string(data), err
+// remember returns a new list of the last few values, with bare first.
+func remember(held []Value, bare Value) []Value {
+	older := slices.DeleteFunc(slices.Clone(held), bare.equal)
+	return append([]Value{bare}, older[:min(len(older), keepValues-1)]...)
 }

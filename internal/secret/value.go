@@ -40,3 +40,13 @@ func (Value) MarshalText() ([]byte, error) { return []byte(Redacted), nil }
 
 // LogValue gives Redacted to slog.
 func (Value) LogValue() slog.Value { return slog.StringValue(Redacted) }
+
+func (v Value) equal(other Value) bool { return v.Reveal() == other.Reveal() }
+
+func reveal(values []Value) []string {
+	var texts []string
+	for _, v := range values {
+		texts = append(texts, v.Reveal())
+	}
+	return texts
+}

@@ -8,29 +8,29 @@ import (
 )
 
 const (
-	// maxDeclarations bounds the distinct declarations that a vault watches.
+	// maxDeclarations bounds the distinct variables, files and literals whose
+	// values a vault keeps.
 	maxDeclarations = 4096
-	// maxCopies bounds the sources watched for one declaration. Each config
-	// reload makes a new one.
-	maxCopies = 8
 	// maxTokens bounds the short-lived values in a vault.
 	maxTokens = 1024
 )
 
 // Vault knows the secrets that one service holds. The zero Vault is ready,
 // and is safe for concurrent use.
+//
+// Sources report to the vault and it does not point back at them, so those of
+// a replaced config stay covered while in use and are then collected.
 type Vault struct {
-	mu      sync.Mutex
-	watched []*declaration // least recently watched first
-	tokens  []token
-	current atomic.Pointer[snapshot] // nil after a change
+	mu       sync.Mutex
+	declared []declaration            // least recently reported first
+	tokens   []token                  // soonest to expire first
+	current  atomic.Pointer[snapshot] // nil after a change
 }
 
-// declaration holds equal sources, oldest first, and the last values of those
-// that it has let go.
+// declaration holds the last values of all sources that read the same place.
 type declaration struct {
-	copies  []*Source
-	retired *[]Value
+	place place
+	held  []Value
 }
 
 type token struct {
@@ -38,45 +38,34 @@ type token struct {
 	until time.Time
 }
 
-// snapshot is a scrubber with what it was built from.
 type snapshot struct {
 	scrubber *Scrubber
-	sources  []*Source
-	held     []*[]Value
 	expires  time.Time // zero without tokens
 }
 
 // Watch makes the vault follow the sources. It reads none of them.
 func (v *Vault) Watch(sources ...*Source) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	for _, s := range sources {
-		if s == nil || !s.IsSecret() {
-			continue
-		}
-		d := &declaration{}
-		if i := slices.IndexFunc(v.watched, func(d *declaration) bool { return d.copies[0].Equal(s) }); i >= 0 {
-			d = v.watched[i]
-			v.watched = slices.Delete(v.watched, i, i+1)
-		}
-		v.watched = append(v.watched, d)
-		if !slices.Contains(d.copies, s) {
-			d.add(s)
-			v.current.Store(nil)
+		if s != nil && s.IsSecret() {
+			s.reportTo(v)
 		}
 	}
-	v.watched = slices.Delete(v.watched, 0, max(0, len(v.watched)-maxDeclarations))
 }
 
-func (d *declaration) add(s *Source) {
-	d.copies = append(d.copies, s)
-	if len(d.copies) <= maxCopies {
-		return
+func (v *Vault) record(from place, bare Value) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	var held []Value
+	if i := slices.IndexFunc(v.declared, func(d declaration) bool { return d.place.equal(from) }); i >= 0 {
+		held = v.declared[i].held
+		v.declared = slices.Delete(v.declared, i, i+1)
+	} else if len(v.declared) == maxDeclarations {
+		v.declared = slices.Delete(v.declared, 0, 1)
 	}
-	for _, bare := range slices.Backward(d.copies[0].Held()) {
-		d.retired = remember(d.retired, bare)
+	v.declared = append(v.declared, declaration{from, remember(held, bare)})
+	if !slices.ContainsFunc(held, bare.equal) {
+		v.current.Store(nil)
 	}
-	d.copies = slices.Delete(d.copies, 0, 1)
 }
 
 // Add keeps a short-lived value until the given time. A full vault forgets
@@ -89,8 +78,7 @@ func (v *Vault) Add(value string, until time.Time) {
 			return
 		}
 		v.tokens = slices.Delete(v.tokens, i, i+1)
-	}
-	if len(v.tokens) == maxTokens {
+	} else if len(v.tokens) == maxTokens {
 		v.tokens = slices.Delete(v.tokens, 0, 1)
 	}
 	v.tokens = append(v.tokens, token{NewValue(value), until})
@@ -98,9 +86,9 @@ func (v *Vault) Add(value string, until time.Time) {
 	v.current.Store(nil)
 }
 
-// Scrubber returns a scrubber for the added values and for the values that
-// watched sources have returned so far. Ask for it after a server has
-// answered, not before the request's secrets are read.
+// Scrubber returns a scrubber for the added values and for the last few values
+// that watched sources have returned. Ask for it after a server has answered,
+// not before the request's secrets are read.
 func (v *Vault) Scrubber() *Scrubber {
 	if snap := v.current.Load(); snap.valid() {
 		return snap.scrubber
@@ -116,27 +104,14 @@ func (v *Vault) Scrubber() *Scrubber {
 }
 
 func (s *snapshot) valid() bool {
-	if s == nil {
-		return false
-	}
-	for i, source := range s.sources {
-		if source.held() != s.held[i] {
-			return false
-		}
-	}
-	return s.expires.IsZero() || time.Now().Before(s.expires)
+	return s != nil && (s.expires.IsZero() || time.Now().Before(s.expires))
 }
 
 func (v *Vault) build() *snapshot {
 	snap := &snapshot{}
 	var secrets []string
-	for _, d := range v.watched {
-		secrets = append(secrets, reveal(d.retired)...)
-		for _, s := range d.copies {
-			held := s.held()
-			snap.sources, snap.held = append(snap.sources, s), append(snap.held, held)
-			secrets = append(secrets, reveal(held)...)
-		}
+	for _, d := range v.declared {
+		secrets = append(secrets, reveal(d.held)...)
 	}
 	now := time.Now()
 	v.tokens = slices.DeleteFunc(v.tokens, func(t token) bool { return !now.Before(t.until) })
