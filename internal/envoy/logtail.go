@@ -24,6 +24,13 @@ func (l *logTail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// mute drops the rest of the log.
+func (l *logTail) mute() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.out = io.Discard
+}
+
 func (l *logTail) lastLine() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -41,6 +41,7 @@ func Find() (string, error) {
 // Process is a running Envoy.
 type Process struct {
 	cmd      *exec.Cmd
+	log      *logTail
 	admin    admin
 	addr     string
 	stopping atomic.Bool
@@ -66,9 +67,9 @@ func Start(ctx context.Context, bin string, o Options, stderr io.Writer) (*Proce
 		return nil, err
 	}
 	log := &logTail{out: stderr}
-	p := &Process{cmd: command(bin, o.Dir, log), admin: admin(o.AdminSocket), exited: make(chan struct{}), done: make(chan error, 1)}
+	p := &Process{cmd: command(bin, o.Dir, log), log: log, admin: admin(o.AdminSocket), exited: make(chan struct{}), done: make(chan error, 1)}
 	started := make(chan error)
-	go p.run(log, started)
+	go p.run(started)
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("start Envoy: %w", err)
 	}
@@ -114,7 +115,7 @@ func command(bin, dir string, log io.Writer) *exec.Cmd {
 	return cmd
 }
 
-func (p *Process) run(log *logTail, started chan<- error) {
+func (p *Process) run(started chan<- error) {
 	// Linux sends the parent-death signal when the starting thread ends, so that thread must last.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -125,7 +126,7 @@ func (p *Process) run(log *logTail, started chan<- error) {
 	}
 	_ = p.cmd.Wait() // ProcessState says the same, and even a clean exit is a failure unless asked for.
 	if !p.stopping.Load() {
-		p.done <- fmt.Errorf("the Envoy process ended (%s): %s", p.cmd.ProcessState, log.lastLine())
+		p.done <- fmt.Errorf("the Envoy process ended (%s): %s", p.cmd.ProcessState, p.log.lastLine())
 	}
 	close(p.done)
 	close(p.exited)
@@ -176,6 +177,7 @@ func (p *Process) Stop(ctx context.Context) error {
 
 func (p *Process) end() {
 	p.stopping.Store(true)
+	p.log.mute() // Envoy warns of the SIGTERM that it is about to get.
 	// Signals fail only when the process has already ended.
 	_ = p.cmd.Process.Signal(syscall.SIGTERM)
 	select {
