@@ -5,23 +5,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/tidwall/gjson"
-
-	"toolgate/internal/access"
 )
-
-// call holds all that the deny rules can read, and nothing else.
-type call struct {
-	subject
-	mode, required access.Mode
-	arguments      string
-}
-
-func (c call) size() int { return c.subject.size() + len(c.arguments) }
-
-func (c call) clone() call {
-	c.subject = c.subject.clone()
-	return c
-}
 
 // denial gives the messages of deny; it is empty if there are none.
 func (e *Engine) denial(b *budget, q Question, seen sight) (string, error) {

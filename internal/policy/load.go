@@ -37,7 +37,7 @@ type Engine struct {
 
 	callers      memo[subject, *ast.Term]
 	requirements memo[subject, access.Mode]
-	sights       memo[subject, sight]
+	sights       memo[call, sight]
 	denials      memo[call, string]
 }
 
@@ -73,7 +73,7 @@ func load(ctx context.Context, cfg *config.Config) (*Engine, error) {
 		nothing:      ast.SetTerm(),
 		callers:      newMemo[subject, *ast.Term](),
 		requirements: newMemo[subject, access.Mode](),
-		sights:       newMemo[subject, sight](),
+		sights:       newMemo[call, sight](),
 		denials:      newMemo[call, string](),
 	}
 	if e.revision, err = revision(append(texts, team.texts...), team.data); err != nil {

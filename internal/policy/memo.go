@@ -1,6 +1,12 @@
 package policy
 
-import "github.com/maypok86/otter/v2"
+import (
+	"strings"
+
+	"github.com/maypok86/otter/v2"
+
+	"toolgate/internal/access"
+)
 
 const (
 	// memoBytes bounds each memo, by an estimate of what its entries hold.
@@ -13,6 +19,34 @@ const (
 	// from pushing out the rest.
 	maxKeyBytes = 2 << 10
 )
+
+// subject is what a question is about, in a form that can key a memo.
+type subject struct {
+	tokenID, server string
+	kind            access.Kind
+	name            string
+}
+
+func (s subject) size() int { return len(s.tokenID) + len(s.server) + len(s.name) }
+
+// clone lets go of any request that the strings are a part of.
+func (s subject) clone() subject {
+	return subject{strings.Clone(s.tokenID), strings.Clone(s.server), s.kind, strings.Clone(s.name)}
+}
+
+// call holds what a set of rules can read of a question; the rest stays zero.
+type call struct {
+	subject
+	mode, required access.Mode
+	arguments      string
+}
+
+func (c call) size() int { return c.subject.size() + len(c.arguments) }
+
+func (c call) clone() call {
+	c.subject = c.subject.clone()
+	return c
+}
 
 type memoKey[K any] interface {
 	comparable

@@ -1,26 +1,10 @@
 package policy
 
 import (
-	"strings"
-
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"toolgate/internal/access"
 )
-
-// subject is what a question is about, in a form that can key a memo.
-type subject struct {
-	tokenID, server string
-	kind            access.Kind
-	name            string
-}
-
-func (s subject) size() int { return len(s.tokenID) + len(s.server) + len(s.name) }
-
-// clone lets go of any request that the strings are a part of.
-func (s subject) clone() subject {
-	return subject{strings.Clone(s.tokenID), strings.Clone(s.server), s.kind, strings.Clone(s.name)}
-}
 
 // sight is all that the policy says without looking at arguments.
 type sight struct {
@@ -58,25 +42,29 @@ func (e *Engine) see(b *budget, q Question) (Decision, sight) {
 }
 
 func (e *Engine) sight(b *budget, q Question) (sight, error) {
-	key := subject{q.Caller.TokenID, q.Server, q.Kind, q.Name}
+	required, err := e.requiredMode(b, q)
+	if err != nil {
+		return sight{}, err
+	}
+	// Unless a rule reads the name, one answer serves all tools of a mode.
+	key := call{subject: subject{tokenID: q.Caller.TokenID, server: q.Server, kind: q.Kind}, required: required}
+	if e.visible.reads.name {
+		key.name = q.Name
+	}
 	if key.tokenID == "" || e.visible.reads.changing {
-		return e.evalSight(b, q)
+		return e.evalSight(b, q, required)
 	}
 	if seen, ok := e.sights.get(key); ok {
 		return seen, nil
 	}
-	seen, err := e.evalSight(b, q)
+	seen, err := e.evalSight(b, q, required)
 	if err == nil {
 		e.sights.put(key, seen, len(seen.hidden)+termBytes*seen.grants.Value.(ast.Set).Len())
 	}
 	return seen, err
 }
 
-func (e *Engine) evalSight(b *budget, q Question) (sight, error) {
-	required, err := e.requiredMode(b, q)
-	if err != nil {
-		return sight{}, err
-	}
+func (e *Engine) evalSight(b *budget, q Question, required access.Mode) (sight, error) {
 	caller, err := e.callerTerm(q.Caller)
 	if err != nil {
 		return sight{}, err

@@ -8,7 +8,7 @@ import data.toolgate_config as config
 
 _modes := ["none", "read", "standard", "full", "admin"]
 
-_rank[name] := rank if some rank, name in _modes
+_rank := {"none": 0, "read": 1, "standard": 2, "full": 3, "admin": 4}
 
 _server := config.servers[input.server]
 
@@ -42,9 +42,9 @@ _grants := grants if {
 	input.arguments
 	question := object.remove(input, {"arguments"})
 
-	# regal ignore:with-outside-test-context,unresolved-reference
+	# regal ignore:with-outside-test-context
 	grants := data.toolgate.grants with input as question
-} else := data.toolgate.grants # regal ignore:unresolved-reference
+} else := data.toolgate.grants
 
 _group_mode(group) := name if {
 	name := _server.groups[group]

@@ -4,12 +4,15 @@ package toolgate_builtin
 # description: |
 #   The mode of the last entry that matches the name. With no such entry,
 #   protocol traffic needs read and all else needs admin.
+# scope: document
+default required_mode := "admin"
+
 required_mode := _matched[count(_matched) - 1] if {
 	count(_matched) > 0
 } else := "read" if {
 	input.kind == "method"
 	_is_protocol(input.name)
-} else := "admin"
+}
 
 # The config holds only the entries that give a mode, in their order.
 _matched := [entry.mode |
