@@ -1,0 +1,2 @@
+// Package cli tests toolgate's commands as an operator runs them.
+package cli
