@@ -66,29 +66,36 @@ func TestQuietStreamOpensAtOnceAndIsKeptAlive(t *testing.T) {
 }
 
 func TestResumedStreamIsFilteredLikeItsCall(t *testing.T) {
+	const first = "id: up-1\nretry: 10\ndata: "
 	harness.Each(t, func(t *testing.T, mode harness.Mode) {
-		gw, srv := startOps(t, mode, harness.ServerSpec{Sessions: true})
-		interrupt := func(x *harness.Exchange) { x.Stream("id: up-1\nretry: 10\ndata: " + progress(1) + "\n\n") }
+		gw, srv := startWithKey(t, mode, harness.ServerSpec{Sessions: true})
 		for _, row := range []struct{ method, params, result, path, want string }{
-			{"tools/call", harness.CallParams("get_item", `{}`), harness.TextResult("late"), "result.content.0.text", `"late"`},
+			{"tools/call", harness.CallParams("get_item", `{}`), harness.TextResult("late " + serverKey), "result.content.0.text", `"late [REDACTED]"`},
 			{"tools/list", `{"cursor":"c"}`, `{"tools":` + srv.ToolList() + `}`, "result.tools.#.name", `["get_item"]`},
 		} {
-			t.Run(row.method, func(t *testing.T) {
-				srv.On(row.method, interrupt)
-				srv.On("GET", func(x *harness.Exchange) {
-					x.Stream("id: up-2\ndata: " + `{"jsonrpc":"2.0","id":77,"result":` + row.result + "}\n\n")
+			srv.On("GET", func(x *harness.Exchange) {
+				x.Stream("id: up-2\ndata: " + `{"jsonrpc":"2.0","id":77,"result":` + row.result + "}\n\n")
+			})
+			t.Run(row.method+" dropped by the client", func(t *testing.T) {
+				srv.On(row.method, func(x *harness.Exchange) {
+					x.Stream(first + progress(1) + "\n\n")
+					x.Hold(nil)
 				})
 				c := gw.Legacy(t, "ops", harness.Reader)
-				first := c.Post(c.Message("77", row.method, row.params))
-				id := first.Next().ID
-				if id == "" {
-					t.Fatalf("got %s, want an event id", first)
-				}
-				// An error here would make the client give up a call that it can resume.
-				wantAbsent(t, first.Body(), `"result"`, `"error"`)
-				c.Get("Last-Event-ID: "+id).WantOK().Want("id", "77").Want(row.path, row.want)
+				dropped := c.Post(c.Message("77", row.method, row.params))
+				resume := "Last-Event-ID: " + dropped.Next().ID
+				dropped.Close()
+				c.Get(resume).WantOK().Want("id", "77").Want(row.path, row.want)
 				wantEqual(t, "the server's Last-Event-ID", srv.Last(t, "GET").Header.Get("Last-Event-ID"), "up-1")
-				wantAbsent(t, gw.Legacy(t, "ops", harness.Reader2).Get("Last-Event-ID: "+id).Body(), "late", "reboot")
+				for _, stolen := range []string{resume, "Last-Event-ID: up-1"} {
+					wantAbsent(t, gw.Legacy(t, "ops", harness.Reader2).Get(stolen).Body(), "late", "reboot")
+				}
+			})
+			t.Run(row.method+" closed by the server", func(t *testing.T) {
+				srv.On(row.method, func(x *harness.Exchange) { x.Stream(first + progress(1) + "\n\n") })
+				c := gw.Legacy(t, "ops", harness.Reader)
+				c.Post(c.Message("77", row.method, row.params)).WantOK().Want("id", "77").Want(row.path, row.want)
+				wantEqual(t, "the server's Last-Event-ID", srv.Last(t, "GET").Header.Get("Last-Event-ID"), "up-1")
 			})
 		}
 	})
