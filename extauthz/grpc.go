@@ -1,0 +1,110 @@
+package extauthz
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+	"google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"toolgate/internal/grant"
+	"toolgate/internal/wire"
+)
+
+// headerRoom is what a CheckRequest may hold beside the body.
+const headerRoom = 1 << 20
+
+// GRPC returns a server of Envoy's v3 ext_authz service and of gRPC health.
+func (s *Service) GRPC() *grpc.Server {
+	const workers = 64 // Spares each check the growth of a new goroutine's stack.
+	server := grpc.NewServer(
+		grpc.MaxRecvMsgSize(int(s.Current.Load().Config.Limits.RequestBytes)+headerRoom),
+		grpc.NumStreamWorkers(workers),
+	)
+	authv3.RegisterAuthorizationServer(server, s)
+	healthy := health.NewServer()
+	healthy.SetServingStatus(authv3.Authorization_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	grpc_health_v1.RegisterHealthServer(server, healthy)
+	return server
+}
+
+// Check answers Envoy.
+func (s *Service) Check(ctx context.Context, in *authv3.CheckRequest) (*authv3.CheckResponse, error) {
+	state, r := s.Current.Load(), fromEnvoy(in.GetAttributes().GetRequest().GetHttp())
+	v := s.check(ctx, state, r)
+	var signed string
+	if v.grant != nil {
+		var err error
+		if signed, err = v.grant.Sign(state.Ring, grant.Request{Method: r.method, Path: r.path, Body: v.body}); err != nil {
+			v.refuse(wire.Refuse(http.StatusRequestHeaderFieldsTooLarge, err.Error()))
+		}
+	}
+	return toEnvoy(v, signed), nil
+}
+
+func fromEnvoy(in *authv3.AttributeContext_HttpRequest) request {
+	raw := in.GetHeaderMap().GetHeaders()
+	header := make(http.Header, len(raw))
+	for _, field := range raw {
+		if !strings.HasPrefix(field.GetKey(), ":") {
+			header.Add(field.GetKey(), field.GetValue()+string(field.GetRawValue()))
+		}
+	}
+	// A mesh may send this older form, in which repeats are joined by commas.
+	for name, value := range in.GetHeaders() {
+		header.Add(name, value)
+	}
+	escaped, _, _ := strings.Cut(in.GetPath(), "?")
+	path, _ := url.PathUnescape(escaped) // "" names no server.
+	return request{method: in.GetMethod(), path: path, header: header, body: func(limit int64) ([]byte, error) {
+		body := in.GetRawBody()
+		if body == nil {
+			body = []byte(in.GetBody())
+		}
+		if int64(len(body)) > limit || header.Get("X-Envoy-Auth-Partial-Body") == "true" {
+			return nil, wire.TooLarge(limit)
+		}
+		return body, nil
+	}}
+}
+
+// toEnvoy is the only place that builds a CheckResponse, because Envoy takes an
+// empty one, and a denial whose status was left at zero, for a yes.
+func toEnvoy(v verdict, signed string) *authv3.CheckResponse {
+	if !v.pass {
+		return &authv3.CheckResponse{
+			Status: &status.Status{Code: int32(codes.PermissionDenied)},
+			HttpResponse: &authv3.CheckResponse_DeniedResponse{DeniedResponse: &authv3.DeniedHttpResponse{
+				Status:  &typev3.HttpStatus{Code: typev3.StatusCode(v.status)},
+				Headers: replacing(v.header),
+				Body:    string(v.answer),
+			}},
+		}
+	}
+	ok := &authv3.OkHttpResponse{ResponseHeadersToAdd: replacing(v.header)}
+	if signed != "" {
+		ok.Headers = replacing(http.Header{grant.Header: {signed}})
+	}
+	return &authv3.CheckResponse{
+		Status:       &status.Status{Code: int32(codes.OK)},
+		HttpResponse: &authv3.CheckResponse_OkResponse{OkResponse: ok},
+	}
+}
+
+func replacing(header http.Header) (options []*corev3.HeaderValueOption) {
+	for name, values := range header {
+		options = append(options, &corev3.HeaderValueOption{
+			Header:       &corev3.HeaderValue{Key: name, Value: values[0]},
+			AppendAction: corev3.HeaderValueOption_OVERWRITE_IF_EXISTS_OR_ADD,
+		})
+	}
+	return options
+}

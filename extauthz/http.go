@@ -1,0 +1,37 @@
+package extauthz
+
+import (
+	"maps"
+	"net/http"
+
+	"toolgate/internal/grant"
+	"toolgate/internal/wire"
+)
+
+// Filter is what stands behind the check when no Envoy joins the two.
+type Filter interface {
+	// ServeHTTP gets the requests that need no grant.
+	http.Handler
+	ServeGranted(http.ResponseWriter, *http.Request, *grant.Grant, *wire.Request)
+}
+
+// Guard returns a handler that checks each request and hands the allowed ones,
+// already parsed, to the filter.
+func (s *Service) Guard(filter Filter) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := s.check(r.Context(), s.Current.Load(), request{
+			method: r.Method, path: r.URL.Path, header: r.Header,
+			body: func(limit int64) ([]byte, error) { return wire.ReadBody(w, r, limit) },
+		})
+		maps.Copy(w.Header(), v.header)
+		switch {
+		case !v.pass:
+			w.WriteHeader(v.status)
+			_, _ = w.Write(v.answer) // The client has left; there is nobody to tell.
+		case v.grant == nil:
+			filter.ServeHTTP(w, r)
+		default:
+			filter.ServeGranted(w, r, v.grant, v.request)
+		}
+	})
+}

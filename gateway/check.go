@@ -1,0 +1,37 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"toolgate/internal/config"
+	"toolgate/internal/policy"
+)
+
+// Check finds what would stop a start, and starts nothing. Without secrets it
+// reads no secret or certificate, as in CI.
+func Check(ctx context.Context, cfg *config.Config, secrets bool) (warnings []string, err error) {
+	engine, err := policy.Load(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	warnings = engine.Warnings()
+	for _, name := range cfg.ServerNames() {
+		if cfg.Servers[name].TLS.InsecureSkipVerify {
+			warnings = append(warnings, fmt.Sprintf("servers.%s: TLS verification is off (insecureSkipVerify)", name))
+		}
+	}
+	if !secrets {
+		return warnings, nil
+	}
+	if _, err := serverTLS(cfg); err != nil {
+		return warnings, err
+	}
+	p, err := newProcess(ctx, Options{Config: cfg, Log: slog.New(slog.DiscardHandler)}, role{check: true, filter: true})
+	if err != nil {
+		return warnings, err
+	}
+	p.close()
+	return warnings, nil
+}

@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"toolgate/internal/config"
+)
+
+const (
+	// ShutdownGrace is how long calls in flight get to finish. It ends within
+	// Kubernetes' default grace period.
+	ShutdownGrace = 25 * time.Second
+
+	headerTimeout = 10 * time.Second
+	// idleTimeout outlasts Envoy's, so that Envoy never sends on a connection
+	// just as the filter closes it.
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 96 << 10
+)
+
+// server is something that runs until it is stopped or fails.
+type server struct {
+	failed <-chan error
+	// stop returns when the calls in flight have finished or ctx has ended.
+	stop func(context.Context)
+}
+
+// run waits for ctx to end or a server to fail, then stops them all in order.
+func run(ctx context.Context, servers ...server) error {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	failure := make(chan error, len(servers))
+	for _, s := range servers {
+		go func() {
+			select {
+			case err := <-s.failed:
+				failure <- err
+			case <-ctx.Done():
+			}
+		}()
+	}
+	var err error
+	select {
+	case err = <-failure:
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), ShutdownGrace)
+	defer cancel()
+	for _, s := range servers {
+		s.stop(grace)
+	}
+	return err
+}
+
+func background(serve func() error) <-chan error {
+	failed := make(chan error, 1)
+	go func() { failed <- serve() }()
+	return failed
+}
+
+func (p *process) serveHTTP(listener net.Listener, handler http.Handler) server {
+	s := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelWarn),
+	}
+	return server{failed: background(func() error { return s.Serve(listener) }), stop: func(ctx context.Context) {
+		p.filter.Drain()
+		if s.Shutdown(ctx) != nil {
+			p.Log.Warn("cutting off the calls that are still running", "after", ShutdownGrace)
+			_ = s.Close() // Its listener is closed already.
+		}
+	}}
+}
+
+func (p *process) serveGRPC(listener net.Listener) server {
+	s := p.check.GRPC()
+	return server{failed: background(func() error { return s.Serve(listener) }), stop: func(ctx context.Context) {
+		defer context.AfterFunc(ctx, s.Stop)()
+		s.GracefulStop()
+	}}
+}
+
+// listen takes host:port or unix:/path.
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	if path, ok := strings.CutPrefix(address, "unix:"); ok {
+		return new(net.ListenConfig).Listen(ctx, "unix", path)
+	}
+	return new(net.ListenConfig).Listen(ctx, "tcp", address)
+}
+
+// listenPublic does for a gateway with no Envoy what Envoy's listener does.
+func listenPublic(ctx context.Context, cfg *config.Config) (net.Listener, error) {
+	tlsConfig, err := serverTLS(cfg)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := listen(ctx, cfg.Listen)
+	if err != nil {
+		return nil, err
+	}
+	listener = netutil.LimitListener(listener, cfg.Limits.Connections)
+	if tlsConfig != nil {
+		listener = tls.NewListener(listener, tlsConfig)
+	}
+	return listener, nil
+}
+
+func serverTLS(cfg *config.Config) (*tls.Config, error) {
+	if cfg.TLS == nil {
+		return nil, nil
+	}
+	pair, err := config.LoadKeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return pair.Current(), nil },
+	}, nil
+}

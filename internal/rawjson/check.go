@@ -1,0 +1,150 @@
+package rawjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deep a caller's objects and arrays may nest.
+const MaxDepth = 256
+
+// ErrAmbiguous marks valid JSON that two parsers may read differently.
+var ErrAmbiguous = errors.New("names in one object must differ by more than case")
+
+var errTooDeep = fmt.Errorf("JSON may nest only %d deep", MaxDepth)
+
+// Check validates text from a caller. It refuses what parsers disagree on:
+// invalid UTF-8, lone surrogates, and names that repeat in any case, of which
+// Go's encoding/json takes the last.
+func Check(data []byte) (Value, error) {
+	c := borrow(data, jsontext.AllowInvalidUTF8(false))
+	defer c.release()
+	return c.finish(c.value())
+}
+
+// CheckLoosely validates text from a server, whose odd strings and repeated
+// names are for its client to judge. It may nest 10,000 deep.
+func CheckLoosely(data []byte) (Value, error) {
+	c := borrow(data, jsontext.AllowInvalidUTF8(true))
+	defer c.release()
+	_, err := c.decoder.ReadValue()
+	return c.finish(err)
+}
+
+type checker struct {
+	decoder jsontext.Decoder
+	source  bytes.Buffer
+	data    []byte
+	// names is a stack of the names read so far in each open object.
+	names [][]byte
+}
+
+var checkers = sync.Pool{New: func() any { return new(checker) }}
+
+func borrow(data []byte, strings jsontext.Options) *checker {
+	c := checkers.Get().(*checker)
+	c.data, c.source = data, *bytes.NewBuffer(data)
+	c.decoder.Reset(&c.source, strings, jsontext.AllowDuplicateNames(true))
+	return c
+}
+
+func (c *checker) release() {
+	clear(c.names[:cap(c.names)])
+	c.data, c.source, c.names = nil, bytes.Buffer{}, c.names[:0]
+	c.decoder.Reset(&c.source)
+	checkers.Put(c)
+}
+
+func (c *checker) finish(err error) (Value, error) {
+	const space = " \t\r\n"
+	end := c.decoder.InputOffset()
+	var syntax *jsontext.SyntacticError
+	switch {
+	case errors.Is(err, ErrAmbiguous), errors.Is(err, errTooDeep):
+		return nil, err
+	case errors.As(err, &syntax):
+		// Its own text would add a path made of the sender's names.
+		return nil, fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	case err != nil:
+		return nil, errors.New("invalid JSON: there is no value")
+	case len(bytes.TrimLeft(c.data[end:], space)) > 0:
+		return nil, fmt.Errorf("invalid JSON at byte %d: text follows the value", end)
+	}
+	return bytes.Trim(c.data, space), nil
+}
+
+func (c *checker) value() error {
+	kind := c.decoder.PeekKind()
+	if kind != '{' && kind != '[' {
+		_, err := c.decoder.ReadValue()
+		return err
+	}
+	if c.decoder.StackDepth() == MaxDepth {
+		return errTooDeep
+	}
+	if _, err := c.decoder.ReadToken(); err != nil {
+		return err
+	}
+	first := len(c.names)
+	for next := c.decoder.PeekKind(); next != '}' && next != ']'; next = c.decoder.PeekKind() {
+		if kind == '{' {
+			name, err := c.decoder.ReadValue()
+			if err != nil {
+				return err
+			}
+			end := int(c.decoder.InputOffset())
+			c.names = append(c.names, Value(c.data[end-len(name):end]).Bytes())
+		}
+		if err := c.value(); err != nil {
+			return err
+		}
+	}
+	if name, found := repeated(c.names[first:]); found {
+		return fmt.Errorf("%w: %.64q stands twice", ErrAmbiguous, name)
+	}
+	c.names = c.names[:first]
+	_, err := c.decoder.ReadToken()
+	return err
+}
+
+func repeated(names [][]byte) ([]byte, bool) {
+	const cheaperThanMap = 12
+	if len(names) <= cheaperThanMap {
+		for i, name := range names {
+			for _, earlier := range names[:i] {
+				if bytes.EqualFold(name, earlier) {
+					return name, true
+				}
+			}
+		}
+		return nil, false
+	}
+	seen := make(map[string]struct{}, len(names))
+	for _, name := range names {
+		folded := string(AppendFold(nil, name))
+		if _, found := seen[folded]; found {
+			return name, true
+		}
+		seen[folded] = struct{}{}
+	}
+	return nil, false
+}
+
+// AppendFold appends a form of text that is equal for all that differ only by
+// Unicode case, as bytes.EqualFold and encoding/json see it.
+func AppendFold(dst, text []byte) []byte {
+	for _, r := range string(text) {
+		least := r
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		dst = utf8.AppendRune(dst, least)
+	}
+	return dst
+}

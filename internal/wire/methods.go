@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/access"
+)
+
+// The methods that toolgate treats specially.
+const (
+	Initialize      = string(mcp.MethodInitialize)
+	Initialized     = string(mcp.MethodNotificationInitialized)
+	Discover        = string(mcp.MethodServerDiscover)
+	Ping            = string(mcp.MethodPing)
+	ListTools       = string(mcp.MethodToolsList)
+	CallTool        = string(mcp.MethodToolsCall)
+	ListPrompts     = string(mcp.MethodPromptsList)
+	GetPrompt       = string(mcp.MethodPromptsGet)
+	ListResources   = string(mcp.MethodResourcesList)
+	ListTemplates   = string(mcp.MethodResourcesTemplatesList)
+	ReadResource    = string(mcp.MethodResourcesRead)
+	Subscribe       = string(mcp.MethodResourcesSubscribe)
+	Unsubscribe     = string(mcp.MethodResourcesUnsubscribe)
+	ResourceUpdated = string(mcp.MethodNotificationResourceUpdated)
+	Complete        = string(mcp.MethodCompletionComplete)
+	Listen          = string(mcp.MethodSubscriptionsListen)
+	Cancelled       = string(mcp.MethodNotificationCancelled)
+	GetTask         = string(mcp.MethodTasksGet)
+	ListTasks       = string(mcp.MethodTasksList)
+)
+
+// The names by which the policy and the audit know traffic that has no method.
+const (
+	OpenStream = "GET"
+	EndSession = "DELETE"
+	Reply      = "reply"
+)
+
+// List describes one of the lists that a server offers.
+type List struct {
+	Method string
+	// Member holds the items in the result, and Key names each item.
+	Member, Key string
+	Kind        access.Kind
+}
+
+// Lists returns the four lists.
+func Lists() [4]List {
+	return [...]List{
+		{ListTools, "tools", "name", access.Tool},
+		{ListPrompts, "prompts", "name", access.Prompt},
+		{ListResources, "resources", "uri", access.Resource},
+		{ListTemplates, "resourceTemplates", "uriTemplate", access.Resource},
+	}
+}
+
+// ListOf returns the list that a method asks for.
+func ListOf(method string) (List, bool) {
+	for _, list := range Lists() {
+		if list.Method == method {
+			return list, true
+		}
+	}
+	return List{}, false
+}
+
+// KindOf returns the kind of thing that a method's name or URI stands for.
+func KindOf(method string) access.Kind {
+	switch method {
+	case CallTool:
+		return access.Tool
+	case GetPrompt:
+		return access.Prompt
+	case ReadResource, Subscribe, Unsubscribe:
+		return access.Resource
+	}
+	return access.Method
+}

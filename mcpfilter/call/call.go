@@ -1,0 +1,139 @@
+// Package call owns what passes between the filter's stages: a call on its way
+// to a server, and a result on its way back.
+package call
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+	"toolgate/internal/identity"
+	"toolgate/internal/live"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+)
+
+// Handler is the rest of the chain. An error is a *wire.Refusal or a
+// *wire.Fault, which the edge turns into an answer.
+type Handler func(context.Context, *Call) (Result, error)
+
+// Stage is one step in the life of a call. It may change the call before it
+// hands it on, and the result before it returns it.
+type Stage func(ctx context.Context, c *Call, next Handler) (Result, error)
+
+// Chain joins stages, first to last, in front of a final handler.
+func Chain(final Handler, stages ...Stage) Handler {
+	if len(stages) == 0 {
+		return final
+	}
+	next := Chain(final, stages[1:]...)
+	return func(ctx context.Context, c *Call) (Result, error) { return stages[0](ctx, c, next) }
+}
+
+// Call is one request from a caller to a server.
+type Call struct {
+	Request *wire.Request
+	Caller  *identity.Caller
+	State   *live.State
+	Server  *config.Server
+	// Session is nil unless a legacy client has one.
+	Session *Session
+	// Header holds those of the client's headers that a server may see.
+	Header http.Header
+
+	// Decided is set once the policy has allowed Request, and with it Mode,
+	// which the caller has, and Required, which the request needs.
+	Decided        bool
+	Mode, Required access.Mode
+
+	// Origin is the call that the result belongs to. It is this one, unless
+	// Late is set: the result comes from a task, or on a resumed stream.
+	Origin Origin
+	Late   bool
+	// After is the server's id of the last event that the client has seen.
+	After string
+
+	// Emit takes what the server sends before the result, one event at a time.
+	// A stage that must see those events wraps it.
+	Emit Sink
+	// Interactive is set if the client can be sent a request in mid-call.
+	Interactive bool
+}
+
+// Origin is what the stages must know of a call to handle its result, however
+// late that comes. It is sealed into task ids and event ids, so it stays small.
+type Origin struct {
+	Method string `json:"m"`
+	Name   string `json:"n,omitempty"`
+	// Keep holds the arguments that shape the result.
+	Keep rawjson.Value `json:"k,omitzero"`
+}
+
+// Tool returns the tool whose result the call yields, or "".
+func (c *Call) Tool() string {
+	if c.Origin.Method != wire.CallTool {
+		return ""
+	}
+	return c.Origin.Name
+}
+
+// Session is a legacy client's session, as sealed into its id.
+type Session struct {
+	// ID is toolgate's own, and never changes.
+	ID string `json:"i"`
+	// Upstream is the id that the server gave.
+	Upstream string `json:"u,omitempty"`
+}
+
+// Event is something on a stream. With no Message it only opens the stream, or
+// marks a place to resume from.
+type Event struct {
+	Message *wire.Message
+	ID      string
+	Retry   time.Duration
+}
+
+// Sink takes events. An error means that the client is gone.
+type Sink func(Event) error
+
+// Rewrite passes each message that is emitted through edit, which returns nil
+// to drop it.
+func (c *Call) Rewrite(edit func(*wire.Message) (*wire.Message, error)) {
+	emit := c.Emit
+	c.Emit = func(e Event) (err error) {
+		if e.Message != nil {
+			if e.Message, err = edit(e.Message); err != nil || e.Message == nil {
+				return err
+			}
+		}
+		return emit(e)
+	}
+}
+
+// Result is a server's answer.
+type Result struct {
+	// Message is nil for a request that awaits no response.
+	Message *wire.Message
+	// Status is the HTTP status that the answer has if it is not the usual one.
+	Status int
+	// EventID is the id of the event that carried the message.
+	EventID string
+	// Session is set when the call has opened one.
+	Session *Session
+}
+
+// Value returns the result of a successful response, and nil otherwise.
+func (r Result) Value() rawjson.Value {
+	if r.Message == nil {
+		return nil
+	}
+	return r.Message.Result
+}
+
+// WithValue returns the response with another result.
+func (r Result) WithValue(value rawjson.Value) Result {
+	r.Message = r.Message.With("result", value)
+	return r
+}

@@ -1,0 +1,56 @@
+// Package mcpfilter is the hop between a checked request and its MCP server.
+// This package is the edge, the only code that writes to a client; chain.go
+// lists the stages behind it.
+package mcpfilter
+
+import (
+	"context"
+	"log/slog"
+
+	"toolgate/internal/live"
+	"toolgate/internal/secret"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/upstream"
+)
+
+// Filter serves clients.
+type Filter struct {
+	current  *live.Current
+	log      *slog.Logger
+	vault    *secret.Vault
+	upstream *upstream.Pool
+	chain    call.Handler
+
+	// open ends when the filter begins to drain.
+	open  context.Context
+	drain context.CancelFunc
+}
+
+// Options is what a filter needs from its process.
+type Options struct {
+	Current *live.Current
+	Log     *slog.Logger
+	Vault   *secret.Vault
+	Version string
+}
+
+// New returns a filter. It reads the servers' secrets, and contacts none of them.
+func New(o Options) (*Filter, error) {
+	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
+	if err := f.upstream.Configure(o.Current.Load().Config); err != nil {
+		return nil, err
+	}
+	f.open, f.drain = context.WithCancel(context.Background())
+	f.chain = f.newChain()
+	return f, nil
+}
+
+// Drain ends the streams that would never end by themselves, and turns the
+// health check off. Calls go on.
+func (f *Filter) Drain() { f.drain() }
+
+// Close releases the connections to servers.
+func (f *Filter) Close() {
+	f.drain()
+	f.upstream.Close()
+}

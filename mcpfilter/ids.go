@@ -1,0 +1,86 @@
+package mcpfilter
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/seal"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// The ids that a legacy client holds, of its session and of events, are sealed.
+// They carry all that is needed to go on, so any process with the key can.
+
+func sessionBinding(c *call.Call) seal.Binding {
+	return seal.Binding{"session", c.Caller.Owner(), c.Server.Name}
+}
+
+func sealSession(c *call.Call, session *call.Session) (seal.Token, error) {
+	plain, err := json.Marshal(session)
+	return c.State.Ring.SealToken(sessionBinding(c), plain), err
+}
+
+func openSession(c *call.Call, id string) error {
+	c.Session = new(call.Session)
+	plain, ok := c.State.Ring.OpenToken(sessionBinding(c), seal.Token(id))
+	if !ok || json.Unmarshal(plain, c.Session) != nil {
+		return wire.UnknownSession()
+	}
+	return nil
+}
+
+// bookmarkPrefix tells a sealed event id from one on a standing stream, which
+// belongs to no call and is the server's own.
+const bookmarkPrefix = "tg1."
+
+// bookmark is a place in a call's stream, with what the stages need to treat
+// the result that follows it as that call's.
+type bookmark struct {
+	Event  string        `json:"e"`
+	ID     rawjson.Value `json:"i"`
+	Method string        `json:"m"`
+	Origin call.Origin   `json:"o"`
+}
+
+func bookmarkBinding(c *call.Call) seal.Binding {
+	binding := seal.Binding{"event", c.Caller.Owner(), c.Server.Name}
+	if c.Session != nil {
+		return append(binding, c.Session.ID)
+	}
+	return binding
+}
+
+// eventID returns the id under which the client sees a server's event.
+func (o *responder) eventID(id string) string {
+	if id == "" || !o.request.Awaits() {
+		return id
+	}
+	plain, err := json.Marshal(bookmark{Event: id, ID: o.request.ID, Method: o.request.Method, Origin: o.call.Origin})
+	if err != nil {
+		return "" // An id that is not UTF-8: the client cannot resume from here.
+	}
+	return bookmarkPrefix + string(o.call.State.Ring.SealToken(bookmarkBinding(o.call), plain))
+}
+
+// resume turns a GET with Last-Event-ID into the rest of the call that it names.
+func (o *responder) resume(id string) error {
+	c := o.call
+	token, sealed := strings.CutPrefix(id, bookmarkPrefix)
+	if !sealed {
+		c.After = id
+		return nil
+	}
+	var mark bookmark
+	plain, ok := c.State.Ring.OpenToken(bookmarkBinding(c), seal.Token(token))
+	if !ok || json.Unmarshal(plain, &mark) != nil {
+		return wire.Refuse(http.StatusNotFound, "Last-Event-ID names no event of this session")
+	}
+	c.After, c.Origin, c.Late, c.Request.ID = mark.Event, mark.Origin, true, mark.ID
+	o.request = &wire.Request{Message: wire.Message{ID: mark.ID, Method: mark.Method}}
+	o.acceptsJSON = false
+	return nil
+}

@@ -1,0 +1,172 @@
+package mcpfilter
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/sse"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+const (
+	// keepAlive is well under the 60 s after which load balancers commonly
+	// close a silent connection.
+	keepAlive = 15 * time.Second
+	// headerDelay lets a quick result share a packet with its stream's headers.
+	headerDelay = 20 * time.Millisecond
+	// A client that takes less than writeChunk bytes in writeTimeout is cut off.
+	writeChunk   = 256 << 10
+	writeTimeout = 30 * time.Second
+	// maxHeld bounds the events that wait for a new session's id.
+	maxHeld = 64
+)
+
+// responder writes one answer, as JSON or as a stream: whichever the server
+// chose, if the client accepts it.
+type responder struct {
+	w http.ResponseWriter
+	// request is as the client sent it, whatever the stages make of the call.
+	request                    *wire.Request
+	call                       *call.Call
+	acceptsJSON, acceptsStream bool
+	held                       []call.Event
+
+	// mu orders the writes of the call and of the keep-alive timer.
+	mu        sync.Mutex
+	streaming bool
+	timer     *time.Timer
+	closed    bool
+}
+
+func newResponder(w http.ResponseWriter, r *http.Request, request *wire.Request) *responder {
+	o := &responder{w: w, request: request}
+	o.acceptsJSON, o.acceptsStream = accepts(r.Header["Accept"])
+	return o
+}
+
+func accepts(headers []string) (json, stream bool) {
+	list := strings.ToLower(strings.Join(headers, ","))
+	if strings.TrimSpace(list) == "" {
+		return true, true
+	}
+	// The most specific range that matches decides, and q=0 refuses.
+	accepted := func(ranges ...string) bool {
+		for _, want := range ranges {
+			for item := range strings.SplitSeq(list, ",") {
+				if media, params, _ := strings.Cut(item, ";"); strings.TrimSpace(media) == want {
+					_, weight, weighted := strings.Cut(params, "q=")
+					return !weighted || strings.Trim(weight, "0. ") != ""
+				}
+			}
+		}
+		return false
+	}
+	return accepted(wire.JSON, "application/*", "*/*"), accepted(wire.EventStream, "text/*", "*/*")
+}
+
+// emit sends an event on at once.
+func (o *responder) emit(e call.Event) error {
+	if !o.acceptsStream {
+		return nil
+	}
+	if o.request.Method == wire.Initialize {
+		// The session's id goes in a header, and is known only with the result.
+		if len(o.held) < maxHeld {
+			o.held = append(o.held, e)
+		}
+		return nil
+	}
+	return o.event(e, true)
+}
+
+func (o *responder) event(e call.Event, flush bool) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.streaming {
+		o.streaming = true
+		header := o.w.Header()
+		header.Set("Content-Type", wire.EventStream)
+		header.Set("Cache-Control", "no-cache, no-transform")
+		header.Set("X-Accel-Buffering", "no")
+		o.timer = time.AfterFunc(headerDelay, func() { o.tick("") })
+	}
+	if e == (call.Event{}) {
+		return nil
+	}
+	frame := sse.Event{ID: o.eventID(e.ID), Retry: e.Retry}
+	if e.Message != nil {
+		frame.Type, frame.Data = "message", e.Message.Raw
+	}
+	if err := o.write(frame.Append(make([]byte, 0, len(frame.Data)+len(frame.ID)+48))); err != nil || !flush {
+		return err
+	}
+	return http.NewResponseController(o.w).Flush()
+}
+
+func (o *responder) tick(comment string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.closed && o.write([]byte(comment)) == nil && http.NewResponseController(o.w).Flush() == nil {
+		o.timer = time.AfterFunc(keepAlive, func() { o.tick(sse.KeepAlive) })
+	}
+}
+
+func (o *responder) write(data []byte) error {
+	for chunk := range slices.Chunk(data, writeChunk) {
+		// A writer that supports no deadline has no connection to hold.
+		_ = http.NewResponseController(o.w).SetWriteDeadline(time.Now().Add(writeTimeout))
+		if _, err := o.w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish sends the result. Errors in writing are dropped: the client has left.
+func (o *responder) finish(result call.Result) {
+	if result.Session != nil {
+		id, err := sealSession(o.call, result.Session)
+		if err != nil {
+			o.fail(err)
+			return
+		}
+		o.w.Header().Set(mcp.HeaderSessionID, string(id))
+	}
+	for _, e := range o.held {
+		_ = o.event(e, false)
+	}
+	usual := result.Status == 0 || result.Status == http.StatusOK
+	switch {
+	case o.streaming && (result.Message == nil || !o.request.Awaits()):
+	case o.streaming || result.Message != nil && usual && !o.acceptsJSON && o.acceptsStream:
+		_ = o.event(call.Event{Message: result.Message, ID: result.EventID}, false)
+	case result.Message == nil:
+		o.w.WriteHeader(max(result.Status, http.StatusOK))
+	default:
+		o.w.Header().Set("Content-Type", wire.JSON)
+		o.w.Header().Set("Content-Length", strconv.Itoa(len(result.Message.Raw)))
+		o.w.WriteHeader(max(result.Status, http.StatusOK))
+		_ = o.write(result.Message.Raw)
+	}
+}
+
+func (o *responder) fail(err error) {
+	status, message := wire.Answer(o.request, err)
+	o.finish(call.Result{Message: message, Status: status})
+}
+
+// close must be called before the handler returns.
+func (o *responder) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed = true; o.timer != nil {
+		o.timer.Stop()
+	}
+}

@@ -1,0 +1,52 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+
+	"toolgate/internal/access"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// errSessionLost is a server's word that it does not know the session, and so
+// has not run the call.
+var errSessionLost = errors.New("the server does not know the session")
+
+// harmless reports whether the call may be repeated although it may have run.
+func harmless(c *call.Call) bool { return c.Required == access.Read }
+
+// unreachable is for a call that cannot have run.
+func unreachable(cause error) error {
+	return &wire.Fault{Code: wire.UpstreamUnavailable, Message: "The server cannot be reached. Try again later.", Retryable: true, Cause: cause}
+}
+
+func cutOff(c *call.Call, cause error) error {
+	return &wire.Fault{Code: wire.UpstreamUnavailable, Message: "The connection to the server was lost before it answered." + caution(c), Retryable: harmless(c), Cause: cause}
+}
+
+func timedOut(c *call.Call) error {
+	return &wire.Fault{Code: wire.UpstreamTimeout, Message: fmt.Sprintf("The server did not answer within %s.%s", c.Server.Timeout, caution(c)), Retryable: harmless(c)}
+}
+
+func unreadable(c *call.Call, cause error) error {
+	return &wire.Fault{Code: wire.UpstreamError, Message: "The server's answer is not valid MCP." + caution(c), Cause: cause}
+}
+
+func tooLarge(c *call.Call) error {
+	return &wire.Fault{Code: wire.ResultTooLarge, Message: fmt.Sprintf(
+		"The result is over the limit of %d bytes (limits.responseBytes). Ask for less.%s", c.State.Config.Limits.ResponseBytes, caution(c))}
+}
+
+// unauthorized never relays the server's challenge: the credential is
+// toolgate's, and no login by the caller would help.
+func unauthorized(cause error) error {
+	return &wire.Fault{Code: wire.UpstreamUnavailable, Message: "The gateway has no credentials that the server accepts. Its operator must fix that.", Cause: cause}
+}
+
+func caution(c *call.Call) string {
+	if harmless(c) || c.Request.Method != wire.CallTool {
+		return ""
+	}
+	return " The call may have run: check before you repeat it."
+}

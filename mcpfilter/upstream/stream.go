@@ -1,0 +1,110 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/sse"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+const (
+	usualRetry   = 250 * time.Millisecond
+	longestRetry = 30 * time.Second
+	// maxResumes is how often in a row a resumed stream may bring nothing new.
+	maxResumes = 5
+)
+
+var errStreamEnded = errors.New("the stream ended before the response")
+
+// eventStream reads the events of one exchange, over as many connections as the
+// server makes it use.
+type eventStream struct {
+	link    *httpLink
+	call    *call.Call
+	after   string
+	retry   time.Duration
+	resumes int
+	stalls  int
+}
+
+// read hands on each event before it reads the next, up to the response.
+func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, error) {
+	c := s.call
+	if err := c.Emit(call.Event{}); err != nil {
+		return call.Result{}, err
+	}
+	events := sse.NewReader(body, c.State.Config.Limits.ResponseBytes)
+	for {
+		frame, err := events.Next()
+		switch {
+		case errors.Is(err, sse.ErrTooLarge):
+			return call.Result{}, tooLarge(c)
+		case err != nil && !c.Request.Awaits():
+			return call.Result{}, nil
+		case err != nil:
+			return call.Result{}, fmt.Errorf("%w: %w", errStreamEnded, err)
+		}
+		if frame.ID != "" && frame.ID != s.after {
+			s.after, s.stalls = frame.ID, 0
+		}
+		s.retry = cmp.Or(frame.Retry, s.retry)
+		event := call.Event{ID: frame.ID, Retry: frame.Retry}
+		if len(bytes.TrimSpace(frame.Data)) > 0 && (frame.Type == "" || frame.Type == "message") {
+			if event.Message, err = wire.ParseMessage(frame.Data); err != nil {
+				// It cannot be filtered or scrubbed, so it goes no further.
+				continue
+			}
+			if answers(event.Message, c.Request) {
+				return call.Result{Message: addressed(event.Message, c.Request), EventID: frame.ID}, nil
+			}
+			if event.Message.IsRequest() && !c.Interactive {
+				tell(ctx, s.link, c, decline(event.Message))
+				continue
+			}
+		}
+		if err := c.Emit(event); err != nil {
+			return call.Result{}, err
+		}
+	}
+}
+
+// decline answers a request that cannot reach the client, so that the server
+// does not wait for ever.
+func decline(request *wire.Message) *wire.Message {
+	if request.Method == wire.Ping {
+		return wire.NewResult(request.ID, []byte("{}"))
+	}
+	return wire.NewError(request.ID, mcp.METHOD_NOT_FOUND, "This client cannot be sent "+request.Method+" during this call.", nil)
+}
+
+// awaitResume waits until the stream may be asked for again. From 2025-11-25 a
+// server may close it at will, once it has sent an event id.
+func (s *eventStream) awaitResume(ctx context.Context) error {
+	if s.after == "" || s.call.Request.Modern || s.stalls >= maxResumes && s.retry == 0 {
+		return errStreamEnded
+	}
+	s.resumes, s.stalls = s.resumes+1, s.stalls+1
+	select {
+	case <-time.After(min(cmp.Or(s.retry, usualRetry), longestRetry)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// ifResumed keeps a failure to resume from passing for a call that never ran.
+func (s *eventStream) ifResumed(err error) error {
+	if err == nil || s.resumes == 0 {
+		return err
+	}
+	return cutOff(s.call, errors.New("resuming the stream: "+err.Error()))
+}
