@@ -168,8 +168,12 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	s.Stop()
 	s.ForgetSessions()
-	l, err := net.Listen("tcp", s.Addr)
-	Must(s.t, err)
+	var l net.Listener
+	Eventually(s.t, s.Addr+" is free", func() bool {
+		var err error
+		l, err = net.Listen("tcp", s.Addr)
+		return err == nil
+	})
 	if s.spec.TLS != nil {
 		l = tls.NewListener(l, s.spec.TLS)
 	}

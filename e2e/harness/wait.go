@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -47,12 +48,23 @@ func FreeAddr(t testing.TB) string {
 		}
 		t.Cleanup(func() { _ = lock.Close() })
 		if l, err := net.Listen("tcp", addr); err == nil {
-			Must(t, l.Close())
+			release(t, l.(*net.TCPListener))
 			return addr
 		}
 	}
 	t.Fatal("no free loopback port")
 	return ""
+}
+
+// release frees a listener's port at once. Closing is not enough: a child that
+// another test has just forked holds a copy of the socket until it calls exec.
+func release(t testing.TB, l *net.TCPListener) {
+	t.Helper()
+	raw, err := l.SyscallConn()
+	Must(t, err)
+	// Only Linux shuts a listener down; elsewhere closing has to do.
+	Must(t, raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) }))
+	Must(t, l.Close())
 }
 
 // Listening reports whether addr accepts a connection.
