@@ -100,7 +100,7 @@ func (o *responder) event(e call.Event, flush bool) error {
 	if e == (call.Event{}) {
 		return nil
 	}
-	frame := sse.Event{ID: o.eventID(e.ID), Retry: e.Retry}
+	frame := sse.Event{Type: e.Type, ID: o.eventID(e.ID), Retry: e.Retry}
 	if e.Message != nil {
 		frame.Type, frame.Data = "message", e.Message.Raw
 	}

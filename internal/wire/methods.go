@@ -26,6 +26,7 @@ const (
 	Listen          = string(mcp.MethodSubscriptionsListen)
 	Cancelled       = string(mcp.MethodNotificationCancelled)
 	GetTask         = string(mcp.MethodTasksGet)
+	TaskResult      = string(mcp.MethodTasksResult)
 	ListTasks       = string(mcp.MethodTasksList)
 )
 

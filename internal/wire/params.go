@@ -26,6 +26,9 @@ func (r *Request) readParams() error {
 	}
 	var err error
 	switch kind := KindOf(r.Method); {
+	case r.Modern && (r.Method == Subscribe || r.Method == Unsubscribe || r.Method == TaskResult):
+		// The modern era removed these, and some servers would run them still.
+		return Unknown(r, Target{Kind: access.Method, Name: r.Method})
 	case kind == access.Tool || kind == access.Prompt:
 		if r.Name, err = name(r.Params, "name"); err != nil {
 			return err

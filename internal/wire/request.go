@@ -79,10 +79,11 @@ func ParseRequest(body []byte) (*Request, error) {
 	if err != nil {
 		return r, Malformed(err.Error())
 	}
-	if err := r.readParams(); err != nil {
-		return r, &Refusal{Status: http.StatusBadRequest, Code: mcp.INVALID_PARAMS, Message: err.Error()}
+	err = r.readParams()
+	if _, worded := errors.AsType[*Refusal](err); err != nil && !worded {
+		err = &Refusal{Status: http.StatusBadRequest, Code: mcp.INVALID_PARAMS, Message: err.Error()}
 	}
-	return r, nil
+	return r, err
 }
 
 func (r *Request) checkForm() error {

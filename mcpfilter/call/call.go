@@ -91,8 +91,10 @@ type Session struct {
 // marks a place to resume from.
 type Event struct {
 	Message *wire.Message
-	ID      string
-	Retry   time.Duration
+	// Type is the server's name for an event that holds no message.
+	Type  string
+	ID    string
+	Retry time.Duration
 }
 
 // Sink takes events. An error means that the client is gone.

@@ -16,7 +16,7 @@ func Stage(vault *secret.Vault) call.Stage {
 		emit := c.Emit
 		c.Emit = func(e call.Event) error {
 			scrubber := vault.Scrubber()
-			e.Message, e.ID = message(scrubber, e.Message), scrubber.Text(e.ID)
+			e.Message, e.Type, e.ID = message(scrubber, e.Message), scrubber.Text(e.Type), scrubber.Text(e.ID)
 			return emit(e)
 		}
 		result, err := next(ctx, c)

@@ -34,6 +34,11 @@ func (l *httpLink) exchange(ctx context.Context, c *call.Call) (call.Result, err
 		if !errors.Is(err, errStreamEnded) {
 			return result, err
 		}
+		if stream.after == "" && stream.retry > 0 && c.Interactive && !c.Request.Modern {
+			// The server has told the client to come back, and given no place
+			// to come back to. What to make of that is the client's choice.
+			return call.Result{}, nil
+		}
 		if err := stream.awaitResume(ctx); err != nil {
 			return result, cutOff(c, err)
 		}

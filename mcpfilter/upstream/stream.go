@@ -71,6 +71,9 @@ func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, er
 				continue
 			}
 		}
+		if event.Message == nil && frame.Type != "message" {
+			event.Type = frame.Type
+		}
 		if err := c.Emit(event); err != nil {
 			return call.Result{}, err
 		}
