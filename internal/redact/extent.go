@@ -1,0 +1,89 @@
+package redact
+
+import (
+	"bytes"
+	"strings"
+)
+
+// valueAt returns the extent of the value that starts at at in free text. One
+// that is opened and never closed runs to the end.
+func valueAt(text []byte, at int, wholeLine bool) (start, end int) {
+	open := skip(text, at, `\`)
+	switch {
+	case open == len(text):
+		return at, open
+	case text[open] == '"' || text[open] == '\'':
+		return open + 1, closingQuote(text, open, open-at)
+	case wholeLine:
+		return at, until(text, at, "\r\n")
+	case hasPrefixFold(text[at:], "-----BEGIN "):
+		return at, at // left to the rule for PEM, which knows where it ends
+	case text[at] == '|' || text[at] == '>':
+		return at, len(text) // a YAML block
+	case text[at] == '{' || text[at] == '[':
+		end = closingBracket(text, at)
+	case hasPrefixFold(text[at:], "bearer "), hasPrefixFold(text[at:], "basic "):
+		end = skip(text, until(text, at, " "), " ")
+	}
+	return at, until(text, max(at, end), " \t\r\n&")
+}
+
+// closingQuote finds the quote that is escaped as the opening one was, by so
+// many backslashes, and returns where those start.
+func closingQuote(text []byte, open, escapes int) int {
+	run := 0
+	for at := open + 1; at < len(text); at++ {
+		if text[at] == '\\' {
+			run++
+			continue
+		}
+		if text[at] == text[open] && run%(2*escapes+2) == escapes {
+			return at - escapes
+		}
+		run = 0
+	}
+	return len(text)
+}
+
+func closingBracket(text []byte, at int) int {
+	for depth := 0; at < len(text); at++ {
+		switch text[at] {
+		case '"', '\'':
+			at = closingQuote(text, at, 0)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return at + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func skip(text []byte, at int, set string) int {
+	return len(text) - len(bytes.TrimLeft(text[at:], set))
+}
+
+func until(text []byte, at int, set string) int {
+	if n := bytes.IndexAny(text[at:], set); n >= 0 {
+		return at + n
+	}
+	return len(text)
+}
+
+func inWord(c byte) bool { return !isSeparator(c) || strings.IndexByte("_-.%[]", c) >= 0 }
+
+func wordStart(text []byte, at int) int {
+	for at > 0 && inWord(text[at-1]) {
+		at--
+	}
+	return at
+}
+
+func wordEnd(text []byte, at int) int {
+	for at < len(text) && inWord(text[at]) {
+		at++
+	}
+	return at
+}

@@ -1,0 +1,184 @@
+package redact
+
+import (
+	"bytes"
+	"errors"
+	"net/url"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toolgate/internal/secret"
+)
+
+// maxLayers is how many times JSON may be quoted in JSON. What lies deeper is
+// redacted unread.
+const maxLayers = 4
+
+// scanner finds the edits for free text. Its methods take the offset of a byte
+// that may open a shape, and return the offset up to which they have dealt.
+type scanner struct {
+	*Redactor
+	text       []byte
+	layer      int
+	edits      edits
+	brokenTo   int  // JSON that starts before this is known to be invalid
+	plainTo    int  // no JWT starts before this
+	secretPair bool // the last name: field named a secret
+}
+
+func (r *Redactor) inText(text []byte, layer int) edits {
+	s := scanner{Redactor: r, text: text, layer: layer}
+	for at := 0; at < len(text); {
+		next := at
+		switch text[at] {
+		case ':', '=':
+			next = s.assignment(at)
+		case ' ', '\t':
+			next = s.bearer(at)
+		case 'J':
+			next = s.jwt(at)
+		case '-':
+			next = s.dashes(at)
+		case '{', '[':
+			next = s.embedded(at)
+		}
+		at = max(next, at+1)
+	}
+	return s.edits
+}
+
+func (s *scanner) hide(start, end int) int {
+	if start < end && string(s.text[start:end]) != secret.Redacted {
+		s.edits = append(s.edits, edit{start, end, secret.Redacted})
+	}
+	return end
+}
+
+// embedded treats valid JSON inside the text as it would arguments.
+func (s *scanner) embedded(at int) int {
+	if at < s.brokenTo {
+		return at
+	}
+	first := skip(s.text, at+1, " \t\r\n[{")
+	if first == len(s.text) || s.text[first] != '"' {
+		return first
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(s.text[at:]),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	value, err := decoder.ReadValue()
+	if err != nil {
+		s.brokenTo = len(s.text)
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			s.brokenTo = at + int(syntax.ByteOffset)
+		}
+		return at
+	}
+	if s.layer == maxLayers {
+		return s.hide(at, at+len(value))
+	}
+	w := walker{Redactor: s.Redactor, src: value, layer: s.layer + 1}
+	w.value(0)
+	for _, e := range w.edits {
+		s.edits = append(s.edits, edit{at + e.start, at + e.end, e.with})
+	}
+	return at + len(value)
+}
+
+// assignment handles name=value and name: value, quoted or not.
+func (s *scanner) assignment(at int) int {
+	if hasPrefixFold(s.text[at:], "://") {
+		return s.urlPassword(at + len("://"))
+	}
+	name := nameBefore(s.text, at)
+	if len(name) == 0 {
+		return at
+	}
+	start := skip(s.text, skip(s.text, at+1, "=>"), " \t")
+	if s.sensitive(name) || s.secretPair && labelled(name) {
+		s.secretPair = false
+		if s.text[at] == ':' {
+			start = skip(s.text, start, " \t\r\n")
+		}
+		return s.hide(valueAt(s.text, start, takesLine(name)))
+	}
+	if labels(name) {
+		start = skip(s.text, start, `\"'`)
+		s.secretPair = s.sensitive(s.text[start:wordEnd(s.text, start)])
+	}
+	return at
+}
+
+func nameBefore(text []byte, end int) []byte {
+	end = len(bytes.TrimRight(text[:end], " \t\\\"'"))
+	start := wordStart(text, end)
+	if start > 0 && text[start-1] == ' ' && hasPrefixFold(text[start:end], "key") && end-start <= len("keys") {
+		start = wordStart(text, start-1) // API key, private key
+	}
+	name := text[start:end]
+	if bytes.IndexByte(name, '%') >= 0 {
+		if decoded, err := url.PathUnescape(string(name)); err == nil {
+			return []byte(decoded)
+		}
+	}
+	return name
+}
+
+// takesLine reports whether the named value has spaces in it as a rule.
+func takesLine(name []byte) bool {
+	return hasSuffixFold(name, "authorization") || hasSuffixFold(name, "cookie") || hasSuffixFold(name, "passphrase")
+}
+
+func (s *scanner) urlPassword(start int) int {
+	authority := s.text[start:until(s.text, start, "/ \t\r\n\"")]
+	if colon, sign := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@'); 0 <= colon && colon < sign {
+		return s.hide(start+colon+1, start+sign)
+	}
+	return start
+}
+
+func (s *scanner) bearer(at int) int {
+	if !hasSuffixFold(s.text[:at], "bearer") {
+		return at
+	}
+	start := skip(s.text, at, " \t")
+	if start < len(s.text) && (s.text[start] == '"' || s.text[start] == '\'') {
+		return s.hide(valueAt(s.text, start, false))
+	}
+	return s.hide(start, until(s.text, start, " \t\r\n\"',\\"))
+}
+
+// jwt knows a token by its header, which is {" in base64, and its dots.
+func (s *scanner) jwt(at int) int {
+	if at < max(2, s.plainTo) || string(s.text[at-2:at]) != "ey" {
+		return at
+	}
+	end := wordEnd(s.text, at)
+	if bytes.Count(s.text[at:end], []byte(".")) < 2 {
+		s.plainTo = end
+		return at
+	}
+	return s.hide(at-2, end)
+}
+
+// dashes handles a PEM key, closed or not, and a flag such as --password x.
+func (s *scanner) dashes(at int) int {
+	const begin, closing, rule = "-----BEGIN ", "-----END ", "-----"
+	if rest := s.text[at:]; hasPrefixFold(rest, begin) {
+		label := rest[len(begin):until(rest, len(begin), "-\n")]
+		if !bytes.Contains(label, []byte("KEY")) {
+			return at
+		}
+		_, rest, _ = bytes.Cut(rest, []byte(closing))
+		_, rest, _ = bytes.Cut(rest, []byte(rule))
+		return s.hide(at, len(s.text)-len(rest))
+	}
+	if at > 0 && s.text[at-1] > ' ' {
+		return at
+	}
+	end := wordEnd(s.text, at)
+	start := skip(s.text, end, " \t")
+	if start > end && start < len(s.text) && s.text[start] != '-' && s.text[start] != '=' && s.sensitive(s.text[at:end]) {
+		return s.hide(valueAt(s.text, start, false))
+	}
+	return at
+}
