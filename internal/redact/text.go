@@ -21,9 +21,22 @@ type scanner struct {
 	text       []byte
 	layer      int
 	edits      edits
-	brokenTo   int  // JSON that starts before this is known to be invalid
-	plainTo    int  // no JWT starts before this
-	secretPair bool // the last name: field named a secret
+	reader     *reader // made on first use
+	brokenTo   int     // JSON that starts before this is known to be invalid
+	plainTo    int     // no JWT starts before this
+	secretPair bool    // the last name: field named a secret
+}
+
+// reader is kept between uses, since one text may hold a million small values.
+type reader struct {
+	decoder jsontext.Decoder
+	source  bytes.Buffer
+}
+
+func (r *reader) firstValue(text []byte) ([]byte, error) {
+	r.source = *bytes.NewBuffer(text)
+	r.decoder.Reset(&r.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return r.decoder.ReadValue()
 }
 
 func (r *Redactor) inText(text []byte, layer int) edits {
@@ -40,7 +53,9 @@ func (r *Redactor) inText(text []byte, layer int) edits {
 		case '-':
 			next = s.dashes(at)
 		case '{', '[':
-			next = s.embedded(at)
+			next = s.container(at)
+		case '"':
+			next = s.quoted(at)
 		}
 		at = max(next, at+1)
 	}
@@ -54,18 +69,33 @@ func (s *scanner) hide(start, end int) int {
 	return end
 }
 
-// embedded treats valid JSON inside the text as it would arguments.
-func (s *scanner) embedded(at int) int {
+// container handles brackets that lead to a string; others can hold no secret.
+func (s *scanner) container(at int) int {
 	if at < s.brokenTo {
 		return at
 	}
-	first := skip(s.text, at+1, " \t\r\n[{")
-	if first == len(s.text) || s.text[first] != '"' {
+	if first := skip(s.text, at+1, " \t\r\n[{"); first == len(s.text) || s.text[first] != '"' {
 		return first
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(s.text[at:]),
-		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	value, err := decoder.ReadValue()
+	return s.embedded(at)
+}
+
+// quoted handles JSON that was encoded once more, as a string. It takes only a
+// quote that plainly opens one, since a closing quote would pair up wrongly.
+func (s *scanner) quoted(at int) int {
+	opens := at == 0 || s.text[at-1] != '\\' && hasPrefixFold(s.text[skip(s.text, at+1, "[{"):], `\"`)
+	if !opens || at < s.brokenTo {
+		return at
+	}
+	return s.embedded(at)
+}
+
+// embedded treats valid JSON inside the text as it would arguments.
+func (s *scanner) embedded(at int) int {
+	if s.reader == nil {
+		s.reader = new(reader)
+	}
+	value, err := s.reader.firstValue(s.text[at:])
 	if err != nil {
 		s.brokenTo = len(s.text)
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
