@@ -14,7 +14,7 @@ import (
 const (
 	// The most that is kept of a name, of a longer text, and of a list of names.
 	nameBytes = 256
-	textBytes = 2048
+	textBytes = redact.MaxString
 	listBytes = 8 << 10
 	cutMark   = "…"
 
@@ -62,7 +62,7 @@ func (a *Auditor) redacted(r *Record) *entry {
 		*name = c.text(*name, nameBytes)
 	}
 	if r.Kind == access.Resource {
-		e.Name = c.keep(c.redactor.URI(r.Name, redact.Secrets{c.held, c.token.scrubberFor(r.Name)}), textBytes)
+		e.Name = c.keep(c.redactor.URI(r.Name, redact.Secrets{c.held, c.token.scrubberForURI(r.Name)}), textBytes)
 	} else {
 		e.Name = c.text(r.Name, nameBytes)
 	}

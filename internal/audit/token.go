@@ -61,6 +61,14 @@ func (t *token) scrubberFor(text string) *secret.Scrubber {
 	return nil
 }
 
+// scrubberForURI allows for percent-encoding, which can spell any character.
+func (t *token) scrubberForURI(uri string) *secret.Scrubber {
+	if t.value != "" && strings.Contains(uri, "%") {
+		return t.scrubbers.get(t.value)
+	}
+	return t.scrubberFor(uri)
+}
+
 // scrubberForJSON is scrubberFor without a copy of what may be megabytes.
 func (t *token) scrubberForJSON(raw []byte) *secret.Scrubber {
 	if t.value != "" && (bytes.Contains(raw, []byte(t.head)) || bytes.Contains(raw, t.encodedHead()) || bytes.Contains(raw, []byte(unicodeEscape))) {

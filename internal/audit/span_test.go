@@ -1,0 +1,155 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"toolgate/internal/tracectx"
+)
+
+// receiver decodes uploads with OTLP's generated types.
+type receiver struct {
+	collectorpb.UnimplementedTraceServiceServer
+	got chan *collectorpb.ExportTraceServiceRequest
+}
+
+func (r *receiver) Export(_ context.Context, upload *collectorpb.ExportTraceServiceRequest) (*collectorpb.ExportTraceServiceResponse, error) {
+	r.got <- upload
+	return &collectorpb.ExportTraceServiceResponse{}, nil
+}
+
+func (r *receiver) listen(t *testing.T, overHTTP bool) *Collector {
+	if overHTTP {
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+			body, _ := io.ReadAll(req.Body)
+			upload := &collectorpb.ExportTraceServiceRequest{}
+			if err := proto.Unmarshal(body, upload); err != nil {
+				t.Error(err)
+			}
+			r.got <- upload
+		}))
+		t.Cleanup(server.Close)
+		return &Collector{Endpoint: server.URL + tracesPath, HTTP: true}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	server := grpc.NewServer()
+	collectorpb.RegisterTraceServiceServer(server, r)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(server.Stop)
+	return &Collector{Endpoint: "http://" + listener.Addr().String()}
+}
+
+func pairs(attributes []*commonpb.KeyValue) (text string) {
+	for _, a := range attributes {
+		value := a.GetValue().ProtoReflect()
+		text += fmt.Sprintf(" %s=%v", a.GetKey(), value.Get(value.WhichOneof(value.Descriptor().Oneofs().Get(0))))
+	}
+	return text
+}
+
+func summarize(upload *collectorpb.ExportTraceServiceRequest) (all []string) {
+	for _, service := range upload.GetResourceSpans() {
+		all = append(all, pairs(service.GetResource().GetAttributes()))
+		for _, s := range service.GetScopeSpans()[0].GetSpans() {
+			all = append(all, fmt.Sprintf("%s %v %d/%d<%d links=%d %dns %v:%s", s.GetName(), s.GetKind(), s.GetTraceId()[0], s.GetSpanId()[0],
+				s.GetParentSpanId()[0], len(s.GetLinks()), s.GetEndTimeUnixNano()-s.GetStartTimeUnixNano(), s.GetStatus().GetCode(), pairs(s.GetAttributes())))
+		}
+	}
+	return all
+}
+
+func TestSpansCarryTheRecordsFacts(t *testing.T) {
+	t.Setenv("OTEL_SERVICE_NAME", "gw")
+	t.Setenv("OTEL_RESOURCE_ATTRIBUTES", "team=net")
+	long := strings.Repeat("no ", 99) + "way"
+	const (
+		call     = " mcp.method.name=tools/call gen_ai.tool.name=get_rules gen_ai.operation.name=execute_tool"
+		decision = " enduser.id=ann toolgate.decision=allow toolgate.mode=full toolgate.required_mode=read toolgate.server=fw toolgate.policy=p1 toolgate.request_id=r1"
+	)
+	want := []string{
+		" team=net service.name=gw-extauthz service.version=1",
+		"authorize SPAN_KIND_SERVER 1/2<3 links=0 1500000ns STATUS_CODE_UNSET:" + decision,
+		" team=net service.name=gw-mcpfilter service.version=1",
+		"tools/call get_rules SPAN_KIND_SERVER 1/2<3 links=1 1500000ns STATUS_CODE_ERROR:" + call + " jsonrpc.request.id=7 mcp.protocol.version=2025-11-25" + decision +
+			` toolgate.issuer=static toolgate.groups=sre,dev toolgate.args={"zone":"a b"} toolgate.cached=false toolgate.success=false toolgate.error=` + long +
+			" toolgate.bytes_in=10 toolgate.bytes_out=5 error.type=-32603 rpc.response.status_code=-32603",
+		"tools/call get_rules SPAN_KIND_CLIENT 1/4<2 links=0 1000000ns STATUS_CODE_UNSET:" + call + " toolgate.server=fw",
+	}
+	for _, overHTTP := range []bool{false, true} {
+		r := &receiver{got: make(chan *collectorpb.ExportTraceServiceRequest, 2)}
+		a := begin(t, Options{Stream: io.Discard, Collector: r.listen(t, overHTTP), Version: "1"})
+		passed, failed := sample(), sample()
+		passed.Service = Extauthz
+		failed.Success, failed.ErrorType, failed.Error = false, "-32603", long
+		failed.Span.Link = tracectx.Ref{Trace: [16]byte{9}, ID: [8]byte{9}}
+		a.Passed(passed)
+		a.Record(failed)
+		must(t, a.Close(t.Context()))
+		var got []string
+		for len(r.got) > 0 {
+			got = append(got, summarize(<-r.got)...)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("HTTP %v: %s", overHTTP, diff)
+		}
+	}
+}
+
+func TestFailingCollectorLosesNoLine(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	var out bytes.Buffer
+	dropped := map[string]int{}
+	run(t, Options{
+		Stream: &out, Collector: &Collector{Endpoint: server.URL, HTTP: true},
+		Log: slog.New(slog.DiscardHandler), Dropped: func(sink string, n int) { dropped[sink] += n },
+	}, sample())
+	if out.String() != lineOf(t, sample()) || !cmp.Equal(dropped, map[string]int{SpanSink: 2}) {
+		t.Errorf("wrote %q, dropped %v", &out, dropped)
+	}
+}
+
+func TestResolveCollector(t *testing.T) {
+	const base = "OTEL_EXPORTER_OTLP_ENDPOINT"
+	for _, c := range []struct{ endpoint, protocol, name, value, want string }{
+		{"", "", base, "", "<nil>"},
+		{"http://c:4317", "", base, "http://other", "&{http://c:4317 false}"},
+		{"http://c:4318", "", base, "", "&{http://c:4318/v1/traces true}"},
+		{"https://c/in", "", base, "", "&{https://c/in true}"},
+		{"http://c:4318", "grpc", base, "", "&{http://c:4318 false}"},
+		{"", "", base, "https://c/otlp", "&{https://c/otlp/v1/traces true}"},
+		{"", "", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "https://c/otlp", "&{https://c/otlp true}"},
+		{"http://c:1", "", "OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf", "&{http://c:1/v1/traces true}"},
+		{"http://c:1", "", "OTEL_SDK_DISABLED", "TRUE", "<nil>"},
+		{"http://c:1", "", "OTEL_TRACES_EXPORTER", "none", "<nil>"},
+		{"c:4317", "", base, "", "must be an http or https URL"},
+		{"http://c:1", "http/json", base, "", "not a tracing protocol"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			t.Setenv(c.name, c.value)
+			collector, err := ResolveCollector(c.endpoint, c.protocol)
+			got := fmt.Sprint(collector)
+			if err != nil {
+				got = err.Error()
+			}
+			if !strings.Contains(got, c.want) {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
