@@ -8,25 +8,37 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"time"
 
+	"toolgate/internal/audit"
 	"toolgate/internal/decide"
 	"toolgate/internal/grant"
 	"toolgate/internal/identity"
 	"toolgate/internal/live"
+	"toolgate/internal/secret"
+	"toolgate/internal/telemetry"
+	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
 )
 
+// anonymousBytes is the most that is parsed for a caller with no good token.
+const anonymousBytes = 16 << 10
+
 // Service is the check.
 type Service struct {
-	Current *live.Current
-	Log     *slog.Logger
+	Current  *live.Current
+	Log      *slog.Logger
+	Reporter *telemetry.Reporter
 }
 
 // request is an HTTP request, from either way in.
 type request struct {
 	method, path string
 	header       http.Header
-	// body is called at most once, and not before the token has been checked.
+	// hop is the span that the request came from, and id is Envoy's for it.
+	hop tracectx.Ref
+	id  string
+	// body is called at most once.
 	body func(limit int64) ([]byte, error)
 }
 
@@ -37,6 +49,8 @@ type verdict struct {
 	grant   *grant.Grant
 	request *wire.Request
 	body    []byte
+	// record is nil for a request that is not audited.
+	record *audit.Record
 
 	// header goes on the response, whoever makes it.
 	header http.Header
@@ -45,9 +59,18 @@ type verdict struct {
 }
 
 func (s *Service) check(ctx context.Context, state *live.State, r request) verdict {
-	v := verdict{request: new(wire.Request)}
+	v := verdict{request: new(wire.Request), record: &audit.Record{
+		Service: audit.Extauthz, Start: time.Now(), RequestID: r.id, Decision: audit.Allow, Policy: state.Policy.Revision(),
+		Token: secret.NewValue(identity.Bearer(r.header)),
+	}}
+	if r.id == "" {
+		v.record.RequestID = audit.NewRequestID()
+	}
+	if server, _ := wire.Route(r.path); state.Config.Servers[server] != nil {
+		v.record.Server = server
+	}
 	if err := s.admit(ctx, state, r, &v); err != nil {
-		v.refuse(err)
+		s.refuse(r, &v, err)
 	}
 	return v
 }
@@ -59,20 +82,28 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 	switch {
 	case r.method == http.MethodOptions:
 		preflight(r.header, v)
+		v.record = nil
 		return nil
 	case r.path == wire.HealthPath:
-		v.pass = true
+		v.pass, v.record = true, nil
 		return nil
 	case isWellKnown(r.path):
+		v.record = nil
 		return wire.Refuse(http.StatusNotFound, "no such document")
 	}
 	caller, err := state.Verifier.Verify(ctx, identity.Bearer(r.header))
 	if err != nil {
+		// The audit says what was tried, if that is cheap to find out.
+		if body, err := r.body(min(anonymousBytes, state.Config.Limits.RequestBytes)); err == nil {
+			tried, _ := wire.ParseHTTP(r.method, r.header, body)
+			v.record.Describe(tried)
+		}
 		v.set("WWW-Authenticate", challenge(err))
 		return wire.Refuse(http.StatusUnauthorized, err.Error())
 	}
-	server, _ := wire.Route(r.path)
-	if state.Config.Servers[server] == nil {
+	v.record.Caller = caller
+	server := v.record.Server
+	if server == "" {
 		return wire.UnknownServer()
 	}
 	if v.body, err = r.body(state.Config.Limits.RequestBytes); err != nil {
@@ -82,22 +113,42 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 		return err
 	}
 	decision, err := decide.Request(ctx, state.Policy, caller, server, v.request)
+	v.record.Mode, v.record.Required = decision.Mode, decision.Required
 	if decision.Err != nil {
-		s.Log.Error("the policy failed, so the request is refused", "server", server, "error", decision.Err)
+		// The cause may quote arguments, so it goes only to the audit, which redacts.
+		s.Log.Error("the policy failed, so the request is refused: the audit record has the cause", "server", server, "request_id", v.record.RequestID)
 	}
 	if err != nil {
 		return err
 	}
-	v.pass, v.grant = true, &grant.Grant{Caller: caller, Mode: decision.Mode, Required: decision.Required}
+	v.pass, v.grant = true, &grant.Grant{
+		Caller: caller, Mode: decision.Mode, Required: decision.Required, Policy: v.record.Policy, RequestID: v.record.RequestID, Start: v.record.Start,
+	}
 	return nil
 }
 
-func (v *verdict) refuse(err error) {
+// complete fills in what the record has of the request and its place in a trace.
+func (v *verdict) complete(r request) *audit.Record {
+	if v.request.Method != "" {
+		v.record.Describe(v.request)
+	}
+	v.record.Span, v.record.Duration = tracectx.Start(r.hop, v.request.Meta), time.Since(v.record.Start)
+	return v.record
+}
+
+// refuse ends a request here, so here its record is written. The filter writes
+// that of a request that passes.
+func (s *Service) refuse(r request, v *verdict, err error) {
 	status, message := wire.Answer(v.request, err)
 	v.pass, v.grant, v.status, v.answer = false, nil, status, message.Raw
 	v.set("Content-Type", wire.JSON)
 	if status == http.StatusMethodNotAllowed {
 		v.set("Allow", allowedMethods)
+	}
+	if v.record != nil {
+		v.record.Fail(err)
+		v.record.BytesOut = int64(len(v.answer))
+		s.Reporter.Record(v.complete(r))
 	}
 }
 

@@ -1,6 +1,7 @@
 package extauthz
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -14,8 +15,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/metadata"
 
 	"toolgate/internal/grant"
+	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
 )
 
@@ -39,13 +42,23 @@ func (s *Service) GRPC() *grpc.Server {
 // Check answers Envoy.
 func (s *Service) Check(ctx context.Context, in *authv3.CheckRequest) (*authv3.CheckResponse, error) {
 	state, r := s.Current.Load(), fromEnvoy(in.GetAttributes().GetRequest().GetHttp())
+	// Envoy's span comes in the gRPC metadata; the headers have only the caller's.
+	envoy := tracectx.Parse(strings.Join(metadata.ValueFromIncomingContext(ctx, tracectx.ParentKey), ""))
+	r.hop, r.id = cmp.Or(envoy, tracectx.Parse(r.header.Get("Traceparent"))), r.header.Get("X-Request-Id")
 	v := s.check(ctx, state, r)
-	var signed string
-	if v.grant != nil {
-		var err error
-		if signed, err = v.grant.Sign(state.Ring, grant.Request{Method: r.method, Path: r.path, Body: v.body}); err != nil {
-			v.refuse(wire.Refuse(http.StatusRequestHeaderFieldsTooLarge, err.Error()))
-		}
+	if v.grant == nil {
+		return toEnvoy(v, ""), nil
+	}
+	record := v.complete(r)
+	if !envoy.Valid() && s.Reporter.Auditor.Tracing() {
+		v.grant.Parent = record.Span.Header()
+	}
+	signed, err := v.grant.Sign(state.Ring, grant.Request{Method: r.method, Path: r.path, Body: v.body})
+	if err != nil {
+		s.refuse(r, &v, wire.Refuse(http.StatusRequestHeaderFieldsTooLarge, err.Error()))
+	} else {
+		record.Success = true
+		s.Reporter.Auditor.Passed(record)
 	}
 	return toEnvoy(v, signed), nil
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"toolgate/internal/grant"
+	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
 )
 
@@ -20,7 +21,7 @@ type Filter interface {
 func (s *Service) Guard(filter Filter) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := s.check(r.Context(), s.Current.Load(), request{
-			method: r.Method, path: r.URL.Path, header: r.Header,
+			method: r.Method, path: r.URL.Path, header: r.Header, hop: tracectx.Parse(r.Header.Get("Traceparent")),
 			body: func(limit int64) ([]byte, error) { return wire.ReadBody(w, r, limit) },
 		})
 		maps.Copy(w.Header(), v.header)

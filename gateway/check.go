@@ -22,6 +22,9 @@ func Check(ctx context.Context, cfg *config.Config, secrets bool) (warnings []st
 			warnings = append(warnings, fmt.Sprintf("servers.%s: TLS verification is off (insecureSkipVerify)", name))
 		}
 	}
+	if _, err := collector(cfg); err != nil {
+		return warnings, err
+	}
 	if !secrets {
 		return warnings, nil
 	}

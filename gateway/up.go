@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,9 +13,13 @@ import (
 
 // EnvoyOptions returns the part of Envoy's options that the config decides.
 func EnvoyOptions(cfg *config.Config) envoy.Options {
-	o := envoy.Options{Listen: cfg.Listen, RequestBytes: cfg.Limits.RequestBytes, Connections: cfg.Limits.Connections}
+	o := envoy.Options{Listen: cfg.Listen, RequestBytes: cfg.Limits.RequestBytes, Connections: cfg.Limits.Connections, Origins: cfg.AllowedOrigins}
 	if cfg.TLS != nil {
 		o.CertFile, o.KeyFile = cfg.TLS.CertFile, cfg.TLS.KeyFile
+	}
+	// A collector that cannot be read stops the services, which say why.
+	if spans, _ := collector(cfg); spans != nil && cfg.Tracing.Envoy {
+		o.Tracing = &envoy.Tracing{Endpoint: spans.Endpoint, HTTP: spans.HTTP, ServiceName: cmp.Or(os.Getenv("OTEL_SERVICE_NAME"), "toolgate") + "-envoy"}
 	}
 	return o
 }
@@ -25,7 +30,7 @@ func Up(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	p, err := newProcess(ctx, o, role{check: true, filter: true})
+	p, err := start(ctx, o, role{check: true, filter: true})
 	if err != nil {
 		return err
 	}

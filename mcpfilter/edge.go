@@ -1,17 +1,24 @@
 package mcpfilter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"toolgate/internal/audit"
 	"toolgate/internal/grant"
+	"toolgate/internal/identity"
+	"toolgate/internal/secret"
+	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/record"
 )
 
 // ServeHTTP serves a request from Envoy. Only a grant lets it in, so neither a
@@ -23,10 +30,18 @@ func (f *Filter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	g, request, err := f.admit(w, r)
 	if err != nil {
-		newResponder(w, r, request).fail(err)
+		out := newResponder(w, r, request)
+		defer out.close()
+		f.refuse(r.Context(), f.newCall(r, cmp.Or(g, new(grant.Grant)), request, out), out, err)
 		return
 	}
 	f.ServeGranted(w, r, g, request)
+}
+
+// refuse answers and records a request that does not get as far as the chain.
+func (f *Filter) refuse(ctx context.Context, c *call.Call, out *responder, err error) {
+	_, err = record.Stage(f.reporter)(ctx, c, func(context.Context, *call.Call) (call.Result, error) { return call.Result{}, err })
+	out.fail(err)
 }
 
 func (f *Filter) health(w http.ResponseWriter) {
@@ -61,9 +76,9 @@ func (f *Filter) admit(w http.ResponseWriter, r *http.Request) (*grant.Grant, *w
 func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.Grant, request *wire.Request) {
 	ctx, out := r.Context(), newResponder(w, r, request)
 	defer out.close()
-	c, err := f.newCall(r, g, request, out)
-	if err != nil {
-		out.fail(err)
+	c := f.newCall(r, g, request, out)
+	if err := prepare(r, c, out); err != nil {
+		f.refuse(ctx, c, out, err)
 		return
 	}
 	standing := request.Standing() && !c.Late
@@ -80,14 +95,16 @@ func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.G
 	case r.Context().Err() != nil || standing && ctx.Err() != nil && out.streaming:
 		// The client has left, or will open its stream again elsewhere.
 	default:
-		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Cause != nil {
-			f.log.Warn("a call failed", "server", c.Server.Name, "code", fault.Code, "cause", f.vault.Scrubber().Text(fault.Cause.Error()))
+		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Cause != nil && fault.Code != wire.PolicyDenied {
+			f.failures.Do(func() {
+				f.log.Warn("a call failed", "server", c.Server.Name, "code", fault.Code, "cause", f.vault.Scrubber().Text(fault.Cause.Error()))
+			})
 		}
 		out.fail(err)
 	}
 }
 
-func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request, out *responder) (*call.Call, error) {
+func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request, out *responder) *call.Call {
 	state := f.current.Load()
 	name, _ := wire.Route(r.URL.Path)
 	c := &call.Call{
@@ -97,21 +114,42 @@ func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request,
 		Emit:   out.emit, Interactive: out.acceptsStream && request.Method != wire.Initialize,
 	}
 	out.call = c
+	c.Record = &audit.Record{
+		Service: audit.Filter, Start: g.Start, RequestID: g.RequestID, Policy: g.Policy, Token: secret.NewValue(identity.Bearer(r.Header)),
+	}
+	if g.Start.IsZero() {
+		c.Record.Start = time.Now()
+	}
+	if g.RequestID == "" {
+		c.Record.RequestID = audit.NewRequestID()
+	}
+	hop := tracectx.Parse(cmp.Or(g.Parent, r.Header.Get("Traceparent")))
+	c.Record.Span = tracectx.Start(hop, request.Meta)
+	c.Trace.Own = f.reporter.Auditor.Tracing()
+	if hop.Valid() && (!c.Trace.Own || hop.Trace == c.Record.Span.Trace) {
+		c.Trace.Parent, c.Trace.State = r.Header.Get("Traceparent"), r.Header.Get("Tracestate")
+	}
+	return c
+}
+
+// prepare checks what the policy has not, and opens the ids that came with a call.
+func prepare(r *http.Request, c *call.Call, out *responder) error {
+	request := c.Request
 	switch {
 	case c.Server == nil:
-		return nil, wire.UnknownServer()
+		return wire.UnknownServer()
 	case !out.acceptsStream && (request.Standing() || !out.acceptsJSON && request.Awaits()):
-		return nil, wire.Refuse(http.StatusNotAcceptable, "Accept must allow text/event-stream, or for a call application/json")
+		return wire.Refuse(http.StatusNotAcceptable, "Accept must allow text/event-stream, or for a call application/json")
 	}
 	if id := r.Header.Get(mcp.HeaderSessionID); id != "" && !request.Modern {
 		if err := openSession(c, id); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if id := r.Header.Get(mcp.HeaderLastEventID); id != "" && request.Method == wire.OpenStream {
-		return c, out.resume(id)
+		return out.resume(id)
 	}
-	return c, nil
+	return nil
 }
 
 // forwardable is the allow-list of headers that go on to a server. Those that

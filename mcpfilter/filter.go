@@ -6,9 +6,13 @@ package mcpfilter
 import (
 	"context"
 	"log/slog"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"toolgate/internal/live"
 	"toolgate/internal/secret"
+	"toolgate/internal/telemetry"
 	"toolgate/mcpfilter/call"
 	"toolgate/mcpfilter/upstream"
 )
@@ -19,7 +23,10 @@ type Filter struct {
 	log      *slog.Logger
 	vault    *secret.Vault
 	upstream *upstream.Pool
+	reporter *telemetry.Reporter
 	chain    call.Handler
+	// failures keeps a server that is down from flooding the log.
+	failures rate.Sometimes
 
 	// open ends when the filter begins to drain.
 	open  context.Context
@@ -28,19 +35,21 @@ type Filter struct {
 
 // Options is what a filter needs from its process.
 type Options struct {
-	Current *live.Current
-	Log     *slog.Logger
-	Vault   *secret.Vault
-	Version string
+	Current  *live.Current
+	Log      *slog.Logger
+	Vault    *secret.Vault
+	Reporter *telemetry.Reporter
+	Version  string
 }
 
 // New returns a filter. It reads the servers' secrets, and contacts none of them.
 func New(o Options) (*Filter, error) {
-	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
+	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, reporter: o.Reporter, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
 	if err := f.upstream.Configure(o.Current.Load().Config); err != nil {
 		return nil, err
 	}
 	f.open, f.drain = context.WithCancel(context.Background())
+	f.failures.First, f.failures.Interval = 10, time.Second
 	f.chain = f.newChain()
 	return f, nil
 }

@@ -28,7 +28,7 @@ func openSession(c *call.Call, id string) error {
 	c.Session = new(call.Session)
 	plain, ok := c.State.Ring.OpenToken(sessionBinding(c), seal.Token(id))
 	if !ok || json.Unmarshal(plain, c.Session) != nil {
-		return wire.UnknownSession()
+		return wire.UnknownSession().Because("the session is another caller's, or was not sealed with this key")
 	}
 	return nil
 }

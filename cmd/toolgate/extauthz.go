@@ -11,7 +11,7 @@ import (
 const defaultExtauthzAddress = "127.0.0.1:9001"
 
 func newExtauthz(g *globals) *cobra.Command {
-	var listen string
+	var listen, admin string
 	cmd := &cobra.Command{
 		Use:   "extauthz",
 		Short: "Run only the ext_authz service that Envoy asks",
@@ -22,9 +22,11 @@ share the config's key.`,
   toolgate extauthz --listen unix:/run/toolgate/extauthz.sock`,
 		Args: cobra.NoArgs,
 		RunE: g.service(func(ctx context.Context, o gateway.Options) error {
+			o.Admin = admin
 			return gateway.Extauthz(ctx, o, listen)
 		}),
 	}
 	cmd.Flags().StringVar(&listen, "listen", defaultExtauthzAddress, "`address` to listen on: host:port or unix:/path")
+	cmd.Flags().StringVar(&admin, "admin", "", "`address` of /metrics (default: the port after the config's admin, if that is set)")
 	return cmd
 }

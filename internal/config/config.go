@@ -26,10 +26,14 @@ type Config struct {
 	// AllowedOrigins holds normalised origins; nil when the key is absent.
 	AllowedOrigins []string
 	// Keys seal grants and handles. The first seals and all open.
-	Keys    []*secret.Source
-	Limits  Limits
-	Auth    Auth
-	Policy  Policy
+	Keys   []*secret.Source
+	Limits Limits
+	Auth   Auth
+	Policy Policy
+	// Admin is where /metrics is served, if anywhere.
+	Admin   string
+	Audit   Audit
+	Tracing Tracing
 	Servers map[string]*Server
 }
 
@@ -79,6 +83,10 @@ type Server struct {
 	Groups  map[string]access.Mode
 	// Rules holds the tools, prompts, resources and methods entries in order.
 	Rules map[access.Kind][]Rule
+	// ErrorKey marks a failed result that does not say isError; "" for none.
+	ErrorKey string
+
+	memo toolMemo
 }
 
 // ServerTLS says how a server's certificate is checked, and what is shown to it.

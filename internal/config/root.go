@@ -17,9 +17,11 @@ const (
 
 func (v value) config() *Config {
 	c := &Config{
-		Listen: DefaultListen,
-		Limits: Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections},
-		Auth:   Auth{DefaultMode: access.Read},
+		Listen:  DefaultListen,
+		Limits:  Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections},
+		Auth:    Auth{DefaultMode: access.Read},
+		Audit:   Audit{RotateBytes: 5 << 20, Keep: 3},
+		Tracing: Tracing{Envoy: true},
 	}
 	v.object(fields{
 		"version":        value.version,
@@ -31,6 +33,9 @@ func (v value) config() *Config {
 		"limits":         c.Limits.read,
 		"auth":           c.Auth.read,
 		"policy":         c.Policy.read,
+		"admin":          set(&c.Admin, value.address),
+		"audit":          c.Audit.read,
+		"tracing":        c.Tracing.read,
 		"servers":        set(&c.Servers, named(value.server)),
 	})
 	return c

@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -129,4 +130,15 @@ func (v value) modeFrom(lowestSuggested access.Mode) access.Mode {
 		v.fail("not a mode: %s", suggest(text, names))
 	}
 	return mode
+}
+
+// oneOf makes a reader of one of a few words, in any case.
+func oneOf(words ...string) func(value) string {
+	return func(v value) string {
+		word := strings.ToLower(strings.TrimSpace(v.text()))
+		if !slices.Contains(words, word) {
+			v.fail("must be %s", strings.Join(words, " or "))
+		}
+		return word
+	}
 }

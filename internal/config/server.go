@@ -17,12 +17,17 @@ const DefaultTimeout = 5 * time.Minute
 var serverName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func (v value) server() *Server {
-	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, Rules: map[access.Kind][]Rule{}}
+	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Rules: map[access.Kind][]Rule{}}
 	present := v.object(fields{
-		"url":       set(&s.URL, value.httpURL),
-		"headers":   set(&s.Headers, value.headers),
-		"tls":       set(&s.TLS, value.serverTLS),
-		"timeout":   set(&s.Timeout, value.positiveDuration),
+		"url":     set(&s.URL, value.httpURL),
+		"headers": set(&s.Headers, value.headers),
+		"tls":     set(&s.TLS, value.serverTLS),
+		"timeout": set(&s.Timeout, value.positiveDuration),
+		"errorKey": func(v value) {
+			if s.ErrorKey = v.scalar(`a key, or "" for none`); s.ErrorKey != "" {
+				s.ErrorKey = v.text()
+			}
+		},
 		"maxMode":   set(&s.MaxMode, value.modeOrNone),
 		"groups":    set(&s.Groups, named(value.modeOrNone)),
 		"tools":     s.rules(access.Tool),

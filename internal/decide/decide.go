@@ -41,7 +41,7 @@ func Target(ctx context.Context, engine *policy.Engine, caller *identity.Caller,
 	case policy.NoAccess:
 		return decision, wire.Refuse(http.StatusForbidden, "the caller has no access to this server")
 	case policy.Hidden:
-		return decision, wire.Unknown(r, t)
+		return decision, wire.Unknown(r, t).Because(decision.Reason)
 	}
 	return decision, Denial(decision)
 }

@@ -88,7 +88,7 @@ func connectionManager(o Options) *hcmv3.HttpConnectionManager {
 			httpFilter("envoy.filters.http.router", &routerv3.Router{SuppressEnvoyHeaders: true}),
 		},
 		RouteSpecifier:   &hcmv3.HttpConnectionManager_RouteConfig{RouteConfig: routes()},
-		LocalReplyConfig: localReplies(o.RequestBytes),
+		LocalReplyConfig: withCORS(localReplies(o.RequestBytes), o.Origins),
 		AccessLog:        accessLog(o.AccessLog),
 	}
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Dir string
 	// AccessLog is the path of a JSON log of the requests that Envoy itself refused or failed. If empty there is none.
 	AccessLog string
+	// Origins lists the web pages that may read Envoy's own answers.
+	Origins []string
 	// Tracing turns Envoy's own spans on.
 	Tracing *Tracing
 }

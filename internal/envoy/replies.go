@@ -2,6 +2,8 @@ package envoy
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -50,4 +52,37 @@ func when(expression string) *accesslogv3.AccessLogFilter {
 			ConfigType: &accesslogv3.ExtensionFilter_TypedConfig{TypedConfig: pack(&celv3.ExpressionFilter{Expression: expression})},
 		},
 	}}
+}
+
+// withCORS lets a trusted page read why its request was too large or not served:
+// extauthz, which sets these headers otherwise, has no say in those answers.
+func withCORS(replies *hcmv3.LocalReplyConfig, origins []string) *hcmv3.LocalReplyConfig {
+	if len(origins) == 0 {
+		return replies
+	}
+	var list []string
+	for _, origin := range origins {
+		list = append(list, strconv.Quote(origin))
+	}
+	// An expression that reads a missing header does not match.
+	trusted := when(fmt.Sprintf("request.headers['origin'] in [%s]", strings.Join(list, ", ")))
+	var headers []*corev3.HeaderValueOption
+	for _, header := range [][2]string{
+		{"access-control-allow-origin", "%REQ(origin)%"}, {"access-control-expose-headers", "Mcp-Session-Id, WWW-Authenticate"}, {"vary", "Origin"},
+	} {
+		headers = append(headers, &corev3.HeaderValueOption{
+			Header: &corev3.HeaderValue{Key: header[0], Value: header[1]}, AppendAction: corev3.HeaderValueOption_OVERWRITE_IF_EXISTS_OR_ADD,
+		})
+	}
+	var forPages []*hcmv3.ResponseMapper
+	for _, mapper := range replies.Mappers {
+		forPages = append(forPages, &hcmv3.ResponseMapper{
+			Filter: &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
+				AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{trusted, mapper.Filter}},
+			}},
+			BodyFormatOverride: mapper.BodyFormatOverride,
+			HeadersToAdd:       headers,
+		})
+	}
+	return &hcmv3.LocalReplyConfig{Mappers: append(forPages, replies.Mappers...)}
 }

@@ -32,6 +32,14 @@ type Grant struct {
 	Caller   *identity.Caller `json:"caller"`
 	Mode     access.Mode      `json:"mode"`
 	Required access.Mode      `json:"required"`
+	// Policy is the revision that decided.
+	Policy    string `json:"policy"`
+	RequestID string `json:"id"`
+	// Parent is the traceparent of extauthz's span, if no span of Envoy's
+	// joins the two services.
+	Parent string `json:"parent,omitempty"`
+	// Start is when the request arrived, if that was in this process.
+	Start time.Time `json:"-"`
 	// Expires is in Unix seconds, and is set by Sign.
 	Expires int64 `json:"exp"`
 }

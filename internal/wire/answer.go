@@ -17,9 +17,20 @@ type Refusal struct {
 	Code    int
 	Message string
 	Data    rawjson.Value
+	// Reason is set when a well-formed request is denied. It is for the audit
+	// alone, and may tell what Message must not.
+	Reason string
+	// Relayed is set when toolgate allowed the request and the server refused it.
+	Relayed bool
 }
 
 func (r *Refusal) Error() string { return r.Message }
+
+// Because returns the refusal as a denial for a reason.
+func (r *Refusal) Because(reason string) *Refusal {
+	r.Reason = reason
+	return r
+}
 
 // Refuse returns a refusal that its HTTP status describes.
 func Refuse(status int, message string) *Refusal {

@@ -25,6 +25,9 @@ const (
 	Complete        = string(mcp.MethodCompletionComplete)
 	Listen          = string(mcp.MethodSubscriptionsListen)
 	Cancelled       = string(mcp.MethodNotificationCancelled)
+	Progress        = string(mcp.MethodNotificationProgress)
+	SetLevel        = string(mcp.MethodSetLogLevel)
+	ToolsChanged    = string(mcp.MethodNotificationToolsListChanged)
 	GetTask         = string(mcp.MethodTasksGet)
 	TaskResult      = string(mcp.MethodTasksResult)
 	ListTasks       = string(mcp.MethodTasksList)
@@ -76,4 +79,16 @@ func KindOf(method string) access.Kind {
 		return access.Resource
 	}
 	return access.Method
+}
+
+// Known reports whether a specification lets a client send the method.
+func Known(method string) bool {
+	switch method {
+	case Initialize, Initialized, Discover, Ping, ListTools, CallTool, ListPrompts, GetPrompt, ListResources, ListTemplates,
+		ReadResource, Subscribe, Unsubscribe, Complete, Listen, Cancelled, Progress, SetLevel, OpenStream, EndSession, Reply,
+		GetTask, TaskResult, ListTasks, string(mcp.MethodTasksCancel), "tasks/update",
+		string(mcp.MethodNotificationTasksStatus), string(mcp.MethodNotificationRootsListChanged):
+		return true
+	}
+	return false
 }

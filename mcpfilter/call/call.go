@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolgate/internal/access"
+	"toolgate/internal/audit"
 	"toolgate/internal/config"
 	"toolgate/internal/identity"
 	"toolgate/internal/live"
@@ -43,6 +44,13 @@ type Call struct {
 	// Header holds those of the client's headers that a server may see.
 	Header http.Header
 
+	// Record is the audit's record of the call, to which stages add.
+	Record *audit.Record
+	// Trace is the trace context that a server is given.
+	Trace Trace
+	// Definition is the tool that is called, once the catalog has found it.
+	Definition *Definition
+
 	// Decided is set once the policy has allowed Request, and with it Mode,
 	// which the caller has, and Required, which the request needs.
 	Decided        bool
@@ -62,6 +70,14 @@ type Call struct {
 	Interactive bool
 }
 
+// Trace says which trace context goes on to a server.
+type Trace struct {
+	// Own is set if toolgate's spans are exported, and so can be the parent.
+	// If not, the caller's Parent goes on as it came.
+	Own           bool
+	Parent, State string
+}
+
 // Origin is what the stages must know of a call to handle its result, however
 // late that comes. It is sealed into task ids and event ids, so it stays small.
 type Origin struct {
@@ -77,6 +93,23 @@ func (c *Call) Tool() string {
 		return ""
 	}
 	return c.Origin.Name
+}
+
+// ToolResult returns the tool's result in an answer to the call, if it has one.
+// The answer to tasks/get holds it inside the task.
+func (c *Call) ToolResult(r Result) rawjson.Value {
+	if c.Request.Method == wire.GetTask {
+		return r.Value().Get("result")
+	}
+	return r.Value()
+}
+
+// WithToolResult replaces what ToolResult returns.
+func (c *Call) WithToolResult(r Result, value rawjson.Value) Result {
+	if c.Request.Method == wire.GetTask {
+		value = r.Value().With("result", value)
+	}
+	return r.WithValue(value)
 }
 
 // Session is a legacy client's session, as sealed into its id.

@@ -78,7 +78,8 @@ func (h *Handles) open(c *call.Call) error {
 	if sealed := params.Get("requestState"); !sealed.Empty() {
 		state, ok := c.State.Ring.OpenToken(stateBinding(c), seal.Token(sealed.Text()))
 		if !ok {
-			return wire.InvalidParams("Invalid requestState: send it back unchanged, with the request that it came from")
+			return wire.InvalidParams("Invalid requestState: send it back unchanged, with the request that it came from").
+				Because("the requestState is forged, or is of another caller or call")
 		}
 		params, opened = params.With("requestState", state), true
 	}

@@ -30,7 +30,7 @@ func (h *Handles) openTask(c *call.Call, sealed rawjson.Value) (task, error) {
 	token := seal.Token(sealed.Text())
 	plain, ok := c.State.Ring.OpenToken(taskBinding(c), token)
 	if !ok || json.Unmarshal(plain, &t) != nil {
-		return t, wire.InvalidParams("Unknown task")
+		return t, wire.InvalidParams("Unknown task").Because("the task id is forged, or is another caller's")
 	}
 	h.tasks.Set(keyOf(c, t.ID), token)
 	return t, nil

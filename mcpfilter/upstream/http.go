@@ -103,6 +103,12 @@ func (l *httpLink) header(c *call.Call, method, after string) http.Header {
 			header.Set(mcp.HeaderLastEventID, after)
 		}
 	}
+	if c.Trace.Parent != "" {
+		header["Traceparent"] = []string{c.Trace.Parent}
+	}
+	if state := c.Trace.State; state != "" && len(state) <= maxTraceState {
+		header["Tracestate"] = []string{state}
+	}
 	if l.session != "" {
 		header[mcp.HeaderSessionID] = []string{l.session}
 	}
@@ -172,7 +178,7 @@ func (l *httpLink) readRefusal(c *call.Call, response *http.Response) (call.Resu
 	case explained && (status < http.StatusInternalServerError || answers(m, c.Request)):
 		return call.Result{Message: addressed(m, c.Request), Status: status}, nil
 	case status < http.StatusInternalServerError && (!c.Request.Awaits() || status == http.StatusBadRequest || c.Request.Method == wire.Discover):
-		return call.Result{}, wire.Refuse(status, "the server answered "+cause.Error())
+		return call.Result{}, &wire.Refusal{Status: status, Code: mcp.INVALID_REQUEST, Message: "the server answered " + cause.Error(), Relayed: true}
 	}
 	return call.Result{}, &wire.Fault{
 		Code: wire.UpstreamError, Message: fmt.Sprintf("The server answered %s.%s", cause, caution(c)),

@@ -60,6 +60,10 @@ func (p *Pool) Close() {
 
 // Call is the chain's final handler.
 func (p *Pool) Call(ctx context.Context, c *call.Call) (call.Result, error) {
+	return traced(ctx, c, p.call)
+}
+
+func (p *Pool) call(ctx context.Context, c *call.Call) (call.Result, error) {
 	link := &httpLink{endpoint: p.endpoints[c.Server.Name]}
 	if c.Session != nil && c.Request.Method != wire.Initialize {
 		link.session = c.Session.Upstream
@@ -72,7 +76,9 @@ func (p *Pool) Call(ctx context.Context, c *call.Call) (call.Result, error) {
 	result, err := link.exchange(ctx, c)
 	switch {
 	case errors.Is(err, errSessionLost):
-		return result, wire.UnknownSession()
+		lost := wire.UnknownSession()
+		lost.Relayed = true
+		return result, lost
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		abandon(ctx, link, c)
 		return result, timedOut(c)
@@ -98,7 +104,7 @@ func tell(ctx context.Context, link *httpLink, c *call.Call, m *wire.Message) {
 	defer cancel()
 	if request, err := c.Request.WithMessage(m); err == nil {
 		_, _ = link.exchange(ctx, &call.Call{
-			Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Emit: func(call.Event) error { return nil },
+			Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Emit: call.Discard,
 		})
 	}
 }

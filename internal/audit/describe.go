@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+
+	"toolgate/internal/access"
+	"toolgate/internal/wire"
+)
+
+// Describe notes what a request asks for, as far as it could be read.
+func (r *Record) Describe(request *wire.Request) {
+	r.Method, r.RPCID, r.Version = request.Method, request.ID, request.Version
+	if kind := wire.KindOf(request.Method); kind != access.Method {
+		r.Kind, r.Name, r.Args = kind, request.Name, request.Arguments
+		return
+	}
+	for _, target := range request.Targets {
+		if target.Kind != access.Method {
+			r.Kind, r.Name = target.Kind, target.Name
+			return
+		}
+	}
+	if request.Method == wire.Initialize || !wire.Known(request.Method) {
+		r.Args = request.Params.Without("_meta")
+	}
+}
+
+// Fail notes why a request was refused, or why an allowed one failed.
+func (r *Record) Fail(err error) {
+	r.Success, r.Error, r.ErrorType = false, err.Error(), ErrorType(err)
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
+		switch {
+		case refusal.Relayed:
+		case refusal.Status == http.StatusUnauthorized:
+			r.Decision, r.Reason = Unauthenticated, refusal.Message
+		case refusal.Reason != "":
+			r.Decision, r.Reason = Deny, refusal.Reason
+		case refusal.Status == http.StatusForbidden:
+			r.Decision, r.Reason = Deny, refusal.Message
+		default:
+			r.Decision, r.Reason = Invalid, refusal.Message
+		}
+		return
+	}
+	switch fault := wire.AsFault(err); fault.Code {
+	case wire.PolicyDenied, wire.RateLimited, wire.UnknownTool:
+		r.Decision, r.Reason = Deny, fault.Message
+	case wire.InvalidArguments:
+		r.Decision, r.Reason = Invalid, fault.Message
+	}
+}
+
+// The error types that are not codes.
+const (
+	ToolError = "tool_error"
+	Cancelled = "cancelled"
+)
+
+// ErrorType returns the error.type of a failure in toolgate.
+func ErrorType(err error) string {
+	if errors.Is(err, context.Canceled) {
+		return Cancelled
+	}
+	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
+		return strconv.Itoa(refusal.Code)
+	}
+	return string(wire.AsFault(err).Code)
+}
+
+// NewRequestID returns an id for a request that Envoy has given none.
+func NewRequestID() string { return fmt.Sprintf("%016x%016x", rand.Uint64(), rand.Uint64()) }

@@ -1,0 +1,95 @@
+// Package audit owns the account of each request: one record, which becomes a
+// JSON line, spans and metrics. It redacts a record once, before any of them,
+// and never makes a call wait for a disk or a collector.
+package audit
+
+import (
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/identity"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/secret"
+	"toolgate/internal/tracectx"
+)
+
+// Decision is what toolgate made of a request.
+type Decision string
+
+// The decisions.
+const (
+	Allow           Decision = "allow"
+	Deny            Decision = "deny"
+	Unauthenticated Decision = "unauthenticated"
+	Invalid         Decision = "invalid"
+)
+
+// Service names the part of toolgate that made a record.
+type Service string
+
+// The services.
+const (
+	Extauthz Service = "extauthz"
+	Filter   Service = "mcpfilter"
+)
+
+// Record holds the facts of one request, not yet redacted. Any text in it may
+// be a caller's or a server's.
+type Record struct {
+	Service  Service
+	Start    time.Time
+	Duration time.Duration
+	Span     tracectx.Span
+	// RequestID is toolgate's own, and Envoy's access log has it too. The calls
+	// made for a request share it, and have Via: the tool that made them.
+	RequestID string
+	Via       string
+
+	// Caller is nil if there was no good token. Token is what was presented,
+	// good or not, so that it can be redacted.
+	Caller *identity.Caller
+	Token  secret.Value
+	// Mode and Required are None if the policy was not asked.
+	Mode, Required access.Mode
+
+	// Server is set only to the name of a server in the config.
+	Server string
+	// Method is "" if the request could not be read.
+	Method string
+	// RPCID is the JSON-RPC id, and Version the protocol revision.
+	RPCID   rawjson.Value
+	Version string
+	// Session is toolgate's own id of the session, which opens nothing.
+	Session string
+	// Name is the tool, prompt or resource URI, as Kind says. Listed is set if
+	// the server is known to offer it, so that it may be a metric's label.
+	Kind   access.Kind
+	Name   string
+	Listed bool
+	Args   rawjson.Value
+
+	Decision Decision
+	Reason   string
+	Policy   string
+
+	Cached  bool
+	Success bool
+	// ErrorType is a code of toolgate's, "tool_error", "cancelled", or a
+	// JSON-RPC error code, which a server may have chosen.
+	ErrorType string
+	Error     string
+	// BytesIn came from the server, and BytesOut went to the client.
+	BytesIn, BytesOut int64
+	// Exchanges are the requests sent to the server.
+	Exchanges []Exchange
+}
+
+// Exchange is one request to a server, and a child span of its record's.
+type Exchange struct {
+	Span     tracectx.SpanID
+	Start    time.Time
+	Duration time.Duration
+	Method   string
+	// ErrorType is as in Record, and "" if the server answered with a result.
+	ErrorType string
+}

@@ -1,0 +1,65 @@
+package call
+
+import (
+	"bytes"
+	"crypto/sha256"
+
+	"toolgate/internal/rawjson"
+)
+
+// Definition is a tool as its server lists it.
+type Definition struct {
+	Name string
+	Raw  rawjson.Value
+	// Input and Output are the schemas in Raw.
+	Input, Output rawjson.Value
+	// Digest is the SHA-256 of Raw, and keys whatever is compiled from it.
+	Digest [32]byte
+}
+
+// Define reads a tool's definition, and keeps its own copy.
+func Define(raw rawjson.Value) *Definition {
+	raw = bytes.Clone(raw)
+	return &Definition{Name: raw.Get("name").Text(), Raw: raw, Input: raw.Get("inputSchema"), Output: raw.Get("outputSchema"), Digest: sha256.Sum256(raw)}
+}
+
+// Failure reports whether a tool's result says that it failed, and with what
+// words: by isError, or by a string that is not empty at errorKey, which is how
+// many servers report a dead backend.
+func Failure(result rawjson.Value, errorKey string) (words string, failed bool) {
+	var content, structured rawjson.Value
+	for key, value := range result.Members() {
+		switch string(key.Bytes()) {
+		case "isError":
+			failed = value.True()
+		case "content":
+			content = value
+		case "structuredContent":
+			structured = value
+		}
+	}
+	var text rawjson.Value
+	blocks := 0
+	for block := range content.Elements() {
+		if blocks++; blocks > 1 {
+			break
+		}
+		text = block.Get("text")
+	}
+	if failed {
+		return text.Text(), true
+	}
+	if errorKey == "" {
+		return "", false
+	}
+	// Several blocks are the items of a list, where such a key is data.
+	if blocks == 1 && bytes.Contains(text, []byte(errorKey)) {
+		if object, err := rawjson.CheckLoosely(text.Bytes()); err == nil {
+			words = object.Get(errorKey).Text()
+		}
+	}
+	if words == "" {
+		words = structured.Get(errorKey).Text()
+	}
+	return words, words != ""
+}

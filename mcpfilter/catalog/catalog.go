@@ -1,0 +1,135 @@
+// Package catalog knows the definitions of each server's tools. It learns them
+// from the lists that pass, or fetches them. A list may differ by credential or
+// session, so each caller and session has its own; equal definitions are stored
+// once.
+package catalog
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+const (
+	// lifetime is how long a list is trusted with no word from its server.
+	lifetime = 5 * time.Minute
+	// maxBytes bounds the lists, and again the definitions that they share.
+	maxBytes = 64 << 20
+)
+
+// Catalog holds the lists.
+type Catalog struct {
+	log         *slog.Logger
+	fetch       call.Handler
+	lists       *otter.Cache[key, *list]
+	definitions *otter.Cache[[32]byte, *call.Definition]
+	fetching    singleflight.Group
+	// changed holds, for each server, when it last said that its tools changed.
+	changed sync.Map
+	// reported holds the servers whose tools the log has described.
+	reported sync.Map
+}
+
+type key struct {
+	server, issuer, subject, session string
+	modern                           bool
+}
+
+// list is some or all of a server's tools. It is never changed once stored.
+type list struct {
+	tools   map[string]*call.Definition
+	learned time.Time
+	weight  int
+}
+
+// New returns a catalog that gets lists by way of fetch.
+func New(log *slog.Logger, fetch call.Handler) *Catalog {
+	return &Catalog{
+		log: log, fetch: fetch,
+		lists: otter.Must(&otter.Options[key, *list]{
+			MaximumWeight: maxBytes, Weigher: func(_ key, l *list) uint32 { return uint32(min(l.weight, maxBytes)) },
+			ExpiryCalculator: otter.ExpiryWriting[key, *list](2 * lifetime),
+		}),
+		definitions: otter.Must(&otter.Options[[32]byte, *call.Definition]{
+			MaximumWeight: maxBytes, Weigher: func(_ [32]byte, d *call.Definition) uint32 { return uint32(len(d.Raw) + 256) },
+			ExpiryCalculator: otter.ExpiryAccessing[[32]byte, *call.Definition](2 * lifetime),
+		}),
+	}
+}
+
+func keyOf(c *call.Call) key {
+	k := key{server: c.Server.Name, issuer: c.Caller.Issuer, subject: c.Caller.Subject, modern: c.Request.Modern}
+	if c.Session != nil {
+		k.session = c.Session.ID
+	}
+	return k
+}
+
+// Forget marks all of a server's lists as out of date.
+func (k *Catalog) Forget(server string) { k.changed.Store(server, time.Now()) }
+
+// current returns the caller's list, unless it may be out of date.
+func (k *Catalog) current(c *call.Call) *list {
+	l, found := k.lists.GetIfPresent(keyOf(c))
+	if !found || time.Since(l.learned) > lifetime {
+		return nil
+	}
+	if changed, found := k.changed.Load(c.Server.Name); found && !l.learned.After(changed.(time.Time)) {
+		return nil
+	}
+	return l
+}
+
+// Learn is the stage that reads the lists and the notices of change that pass.
+func (k *Catalog) Learn(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	c.Rewrite(func(m *wire.Message) (*wire.Message, error) {
+		if m.Method == wire.ToolsChanged {
+			k.Forget(c.Server.Name)
+		}
+		return m, nil
+	})
+	if c.Request.Method != wire.ListTools {
+		return next(ctx, c)
+	}
+	l := &list{tools: map[string]*call.Definition{}, learned: time.Now()}
+	result, err := next(ctx, c)
+	if tools := result.Value().Get("tools"); tools.Kind() == rawjson.Array {
+		first := c.Request.Params.Get("cursor").Empty()
+		if earlier := k.current(c); earlier != nil && !first {
+			l = &list{tools: maps.Clone(earlier.tools), learned: earlier.learned, weight: earlier.weight}
+		}
+		k.add(l, tools)
+		k.lists.Set(keyOf(c), l)
+		if result.Value().Get("nextCursor").Text() == "" {
+			k.report(ctx, c, l)
+		}
+	}
+	return result, err
+}
+
+func (k *Catalog) add(l *list, tools rawjson.Value) (added []*call.Definition) {
+	const overhead = 64
+	l.weight += 4 * overhead
+	for raw := range tools.Elements() {
+		definition, shared := k.definitions.GetIfPresent(sha256.Sum256(raw))
+		if !shared {
+			definition = call.Define(raw)
+			k.definitions.Set(definition.Digest, definition)
+			l.weight += len(raw)
+		}
+		l.tools[definition.Name] = definition
+		l.weight += overhead
+		added = append(added, definition)
+	}
+	return added
+}

@@ -1,0 +1,107 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// maxPages ends a list whose cursors go round.
+const maxPages = 1000
+
+// Resolve is the stage that finds the definition of the tool that is called.
+func (k *Catalog) Resolve(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	name := c.Tool()
+	if name == "" || c.Definition != nil {
+		return next(ctx, c)
+	}
+	if l := k.current(c); l != nil {
+		c.Definition = l.tools[name]
+	}
+	if c.Definition == nil {
+		tools, err := k.Fetch(ctx, c)
+		if err != nil {
+			return call.Result{}, err
+		}
+		for _, definition := range tools {
+			if definition.Name == name {
+				c.Definition = definition
+			}
+		}
+	}
+	return next(ctx, c)
+}
+
+// Fetch asks the server for all its tools, in the caller's name, and returns
+// them in its order. Calls that ask at once share one fetch.
+func (k *Catalog) Fetch(ctx context.Context, c *call.Call) ([]*call.Definition, error) {
+	fork, own := c.Fork(), false
+	done := k.fetching.DoChan(fmt.Sprintf("%#v", keyOf(c)), func() (any, error) {
+		own = true
+		// The first caller's leaving must not fail the others.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fork.Server.Timeout)
+		defer cancel()
+		return k.fetchPages(ctx, fork)
+	})
+	select {
+	case outcome := <-done:
+		if own {
+			c.Record.Exchanges = append(c.Record.Exchanges, fork.Record.Exchanges...)
+		}
+		return outcome.Val.([]*call.Definition), outcome.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (k *Catalog) fetchPages(ctx context.Context, c *call.Call) (all []*call.Definition, _ error) {
+	l := &list{tools: map[string]*call.Definition{}, learned: time.Now()}
+	params, size := rawjson.Value("{}"), 0
+	for range maxPages {
+		page, err := k.fetchPage(ctx, c, params)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(page); int64(size) > c.State.Config.Limits.ResponseBytes {
+			break
+		}
+		all = append(all, k.add(l, page.Get("tools"))...)
+		if page.Get("nextCursor").Text() == "" {
+			k.lists.Set(keyOf(c), l)
+			k.report(ctx, c, l)
+			return all, nil
+		}
+		params = params.With("cursor", page.Get("nextCursor"))
+	}
+	return nil, &wire.Fault{Code: wire.UpstreamError, Message: "The server's list of tools does not end."}
+}
+
+func (k *Catalog) fetchPage(ctx context.Context, c *call.Call, params rawjson.Value) (rawjson.Value, error) {
+	ask, err := c.Derive(wire.ListTools, params)
+	if err != nil {
+		return nil, &wire.Fault{Code: wire.UpstreamError, Message: "The server's list of tools has a cursor that cannot be sent back."}
+	}
+	ask.Required = access.Read
+	result, err := k.fetch(ctx, ask)
+	page := result.Value()
+	switch m := result.Message; {
+	case err != nil:
+		return nil, err
+	case page.Kind() == rawjson.Object && (page.Get("tools").Empty() || page.Get("tools").Kind() == rawjson.Array):
+		return page, nil
+	case m != nil && m.Error != nil && result.Status != 0:
+		// The server refuses the caller's revision or capabilities, and would
+		// say the same to the call.
+		return nil, &wire.Refusal{Status: result.Status, Code: m.ErrorCode(), Message: m.Error.Get("message").Text(), Data: m.Error.Get("data"), Relayed: true}
+	}
+	return nil, &wire.Fault{
+		Code: wire.UpstreamError, Message: "The server did not list its tools, so the call was not made.", Retryable: true,
+		Cause: errors.New("tools/list gave no list"),
+	}
+}

@@ -1,0 +1,76 @@
+// Package record is the stage that completes a call's audit record, whatever
+// becomes of the call, and hands it in once.
+package record
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"toolgate/internal/audit"
+	"toolgate/internal/telemetry"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// Stage reports to a reporter.
+func Stage(reporter *telemetry.Reporter) call.Stage {
+	return func(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+		r, request := c.Record, c.Request
+		r.Describe(request)
+		c.Rewrite(func(m *wire.Message) (*wire.Message, error) {
+			r.BytesOut += int64(len(m.Raw))
+			return m, nil
+		})
+		result, err := next(ctx, c)
+
+		r.Decision, r.Success = audit.Allow, true
+		describeCall(r, c)
+		answer := result.Message
+		switch {
+		case err == nil:
+			describeResult(r, c, result)
+		case request.Standing() && !c.Late && ctx.Err() != nil:
+			// That is how such a stream ends.
+		default:
+			r.Fail(err)
+			_, answer = wire.Answer(request, err)
+		}
+		if answer != nil {
+			r.BytesOut += int64(len(answer.Raw))
+		}
+		r.Duration = time.Since(r.Start)
+		reporter.Record(r)
+		return result, err
+	}
+}
+
+func describeCall(r *audit.Record, c *call.Call) {
+	r.Caller, r.Mode, r.Required, r.Listed = c.Caller, c.Mode, c.Required, c.Definition != nil
+	if c.Server != nil {
+		r.Server = c.Server.Name
+	}
+	if c.Session != nil {
+		r.Session = c.Session.ID
+	}
+	if c.Late {
+		r.Kind, r.Name = wire.KindOf(c.Origin.Method), c.Origin.Name
+	}
+}
+
+func describeResult(r *audit.Record, c *call.Call, result call.Result) {
+	if result.Session != nil {
+		r.Session = result.Session.ID
+	}
+	switch m := result.Message; {
+	case m == nil && c.Request.Awaits():
+		r.Success, r.ErrorType, r.Error = false, string(wire.UpstreamError), "the server closed the stream with no response"
+	case m == nil:
+	case m.Error != nil:
+		r.Success, r.ErrorType, r.Error = false, strconv.Itoa(m.ErrorCode()), m.Error.Get("message").Text()
+	case c.Tool() != "":
+		if words, failed := call.Failure(c.ToolResult(result), c.Server.ErrorKey); failed {
+			r.Success, r.ErrorType, r.Error = false, audit.ToolError, words
+		}
+	}
+}
