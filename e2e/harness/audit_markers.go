@@ -88,7 +88,7 @@ func (p *Planted) plantInErrors(t testing.TB, c *Client, srv *Server, values []s
 func (p *Planted) keyed() []string {
 	var byKey []string
 	for _, key := range []string{
-		"password", "DB_PASSWORD", "passwd", "passphrase", "clientSecret", "access-token", "api key", "X-API-Key", "apiKey", "apikey",
+		"password", "DB_PASSWORD", "passwd", "passphrase", "clientSecret", "access-token", "api key", "X-API-Key", "myApiKey", "apikey",
 		"auth", "Authorization", "credential", "credentials", "private_key", "privatekey", "Set-Cookie", "snmpCommunity",
 	} {
 		byKey = append(byKey, fmt.Sprintf(`%q:%q`, key, p.mark("the key "+key)))
