@@ -7,7 +7,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -buildvcs=false -trimpath
 export REGAL_DISABLE_VERSION_CHECK := 1
 
-.PHONY: build tools tools-all tools-lint demo test test-all lint help
+.PHONY: build tools tools-all tools-lint demo demo-jaeger test test-all lint help
 
 build: ## Build the static binary bin/toolgate
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/toolgate ./cmd/toolgate
@@ -23,6 +23,11 @@ tools-all: tools ## Install all that test-all needs (building Jaeger takes minut
 
 demo: build ## Show toolgate at work in front of a small MCP server
 	@if [ -z "$$ENVOY_BIN" ] && scripts/tool envoy; then export ENVOY_BIN="$(TOOLS)/envoy"; fi; bin/toolgate demo
+
+demo-jaeger: build tools ## Run the demo with real Jaeger, until Ctrl-C (building Jaeger takes minutes, once)
+	@scripts/tool jaeger
+	@scripts/tool jaeger-query || echo "Going on without jaeger-query: a Jaeger built from source answers queries but shows no UI." >&2
+	@PATH="$(TOOLS):$$PATH" bin/toolgate demo --jaeger
 
 test: tools ## Run the Go and Rego tests, with real Envoy
 	ENVOY_BIN="$${ENVOY_BIN:-$(TOOLS)/envoy}" go test ./...

@@ -7,7 +7,7 @@ import (
 )
 
 func newDemo(g *globals) *cobra.Command {
-	var keep bool
+	var keep, withJaeger bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Show the gateway at work, with real calls",
@@ -16,7 +16,8 @@ calls, and print and check their answers. The demo writes its own config to a
 temporary folder and removes it afterwards. Where there is no Envoy ($ENVOY_BIN,
 else envoy on PATH) it says so and runs as "toolgate serve" does.`,
 		Example: `  toolgate demo
-  toolgate demo --keep   # then paste the printed config into an MCP client`,
+  toolgate demo --keep   # then paste the printed config into an MCP client
+  toolgate demo --jaeger # then open the printed link`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// The scenes are the output; the gateway's own log shows only if asked for.
@@ -29,6 +30,7 @@ else envoy on PATH) it says so and runs as "toolgate serve" does.`,
 			}
 			return demo.Run(cmd.Context(), demo.Options{
 				Keep:    keep,
+				Jaeger:  withJaeger,
 				Log:     log,
 				Stdout:  cmd.OutOrStdout(),
 				Stderr:  cmd.ErrOrStderr(),
@@ -37,5 +39,6 @@ else envoy on PATH) it says so and runs as "toolgate serve" does.`,
 		},
 	}
 	cmd.Flags().BoolVar(&keep, "keep", false, "stay up afterwards, and print a config for an MCP client")
+	cmd.Flags().BoolVar(&withJaeger, "jaeger", false, "also run the jaeger on PATH (and jaeger-query, if there), send it the traces, and stay up")
 	return cmd
 }

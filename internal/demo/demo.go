@@ -25,6 +25,8 @@ const sceneTimeout = 30 * time.Second
 type Options struct {
 	// Keep leaves the gateway up after the scenes, until the context ends.
 	Keep bool
+	// Jaeger runs a Jaeger for the gateway's traces. It implies Keep, because they end with it.
+	Jaeger bool
 	// Log and Stderr take the gateway's own output, and Stdout the scenes.
 	Log            *slog.Logger
 	Stdout, Stderr io.Writer
@@ -41,6 +43,12 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
 	s := newStage(o.Stdout, dir)
+	if o.Jaeger {
+		if s.jaeger, err = startJaeger(ctx); err != nil {
+			return err
+		}
+		defer s.jaeger.Stop()
+	}
 	ops := httptest.NewServer(newOpsServer(s.serverKey))
 	defer ops.Close()
 	s.serverURL = ops.URL + "/mcp"
@@ -64,7 +72,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		select {
 		case url := <-ready:
 			s.url = url + "/ops/mcp"
-			return s.play(ctx, o.Keep)
+			return s.play(ctx, o.Keep || o.Jaeger)
 		case <-ctx.Done():
 			return errors.New("stopped before the gateway was ready")
 		}
@@ -83,7 +91,7 @@ func (s *stage) chooseGateway() func(context.Context, gateway.Options) error {
 }
 
 func (s *stage) play(ctx context.Context, keep bool) error {
-	for i, scene := range scenes() {
+	for i, scene := range s.scenes() {
 		s.say("\n%d. %s", i+1, scene.title)
 		sceneCtx, cancel := context.WithTimeout(ctx, sceneTimeout)
 		err := scene.play(sceneCtx, s)
@@ -97,6 +105,9 @@ func (s *stage) play(ctx context.Context, keep bool) error {
 		return nil
 	}
 	s.say(keepText, s.url, s.reader.token, s.admin.token, s.dir)
+	if s.jaeger != nil {
+		s.say("\nJaeger: %s/search?service=%s", s.jaeger.UI, filterService)
+	}
 	<-ctx.Done()
 	return nil
 }
@@ -111,4 +122,4 @@ Every answer was as it should be. Paste this into your MCP client's config:
   }
 }
 
-The gateway's config and policy are in %[4]s. Ctrl-C stops it and removes them.`
+The gateway's config, policy and audit log are in %[4]s. Ctrl-C stops it and removes them.`

@@ -88,7 +88,8 @@ func (o *ops) tools() []server.ServerTool {
 		tool("delete_firewall_rule", "Delete a firewall rule.", o.deleteRule, required("name", "The rule's name.")),
 		tool("restart_service", "Restart a service.", o.restartService,
 			required("name", "The service's name."), required("env", "Its environment: dev or prod."),
-			mcp.WithString("ticket", mcp.Description("The change ticket's id."))),
+			mcp.WithString("ticket", mcp.Description("The change ticket's id.")),
+			mcp.WithString("password", mcp.Description("Unlocks the service's key store, if it has one."))),
 	}
 }
 

@@ -15,14 +15,20 @@ type scene struct {
 	play  func(context.Context, *stage) error
 }
 
-func scenes() []scene {
-	return []scene{
+func (s *stage) scenes() []scene {
+	scenes := []scene{
 		{"A caller with no token is refused", noToken},
 		{"A reader and an admin see different tools", differentTools},
 		{"A tool that is hidden cannot be called", hiddenTool},
 		{"A Rego rule refuses a call for its arguments", ruleOnArguments},
 		{"The server's key is used and never seen", keyNeverSeen},
+		{"A server's own error passes through", serversError},
+		{"The refused call is on record, without its secret", refusalOnRecord},
 	}
+	if s.jaeger != nil {
+		scenes = append(scenes, scene{"Jaeger finds who did what, and whether it was allowed", tracesInJaeger})
+	}
+	return scenes
 }
 
 func noToken(ctx context.Context, s *stage) error {
@@ -50,7 +56,7 @@ func hiddenTool(ctx context.Context, s *stage) error {
 }
 
 func ruleOnArguments(ctx context.Context, s *stage) error {
-	refused, err := s.call(ctx, s.admin, "restart_service", arguments{"name": "billing", "env": "prod"})
+	refused, err := s.call(ctx, s.admin, "restart_service", arguments{"name": "billing", "env": "prod", "password": password})
 	if err != nil {
 		return err
 	}
@@ -72,4 +78,12 @@ func keyNeverSeen(ctx context.Context, s *stage) error {
 		return err
 	}
 	return want(strings.Contains(got.text, "[REDACTED]") && !strings.Contains(got.text, s.serverKey), "free of the key")
+}
+
+func serversError(ctx context.Context, s *stage) error {
+	got, err := s.call(ctx, s.admin, "delete_firewall_rule", arguments{"name": "allow-ftp"})
+	if err != nil {
+		return err
+	}
+	return want(got.isError && got.text == `no rule is named "allow-ftp"`, "the server's own words")
 }

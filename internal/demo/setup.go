@@ -3,12 +3,12 @@ package demo
 import (
 	"bytes"
 	_ "embed"
-	"net"
 	"os"
 	"path/filepath"
 	"text/template"
 
 	"toolgate/internal/config"
+	"toolgate/internal/demo/freeport"
 )
 
 //go:embed files/toolgate.yaml
@@ -19,12 +19,15 @@ var policyText string
 
 // writeConfig fills the stage's folder with what an operator would write, and loads it.
 func (s *stage) writeConfig() (*config.Config, error) {
-	listen, err := freeAddress()
+	listen, err := freeport.Addrs(1)
 	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
-	values := struct{ Listen, ServerURL string }{listen, s.serverURL}
+	values := struct{ Listen, ServerURL, AuditFile, Collector string }{Listen: listen[0], ServerURL: s.serverURL, AuditFile: auditFile}
+	if s.jaeger != nil {
+		values.Collector = s.jaeger.OTLPGRPC
+	}
 	if err := template.Must(template.New("config").Parse(configTemplate)).Execute(&text, values); err != nil {
 		return nil, err
 	}
@@ -40,12 +43,4 @@ func (s *stage) writeConfig() (*config.Config, error) {
 		}
 	}
 	return config.Load(filepath.Join(s.dir, "toolgate.yaml"))
-}
-
-func freeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/jaeger"
 )
 
 // stage is what a scene acts with. Each of its requests prints the answer that it got.
@@ -22,6 +24,8 @@ type stage struct {
 	url, serverURL string
 	serverKey      string
 	reader, admin  caller
+	// jaeger is nil unless the demo runs one.
+	jaeger *jaeger.Jaeger
 }
 
 type caller struct{ name, token string }

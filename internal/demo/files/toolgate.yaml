@@ -9,6 +9,11 @@ auth:
 policy:
   paths: [policy.rego]
 
+audit: {file: {{.AuditFile}}}
+{{- with .Collector}}
+tracing: {endpoint: "{{.}}"}
+{{- end}}
+
 servers:
   ops:
     url: {{.ServerURL}}
@@ -18,3 +23,4 @@ servers:
       - {match: [get_*, list_*], mode: read}
       - {match: create_ticket, mode: standard}
       - {match: restart_service, mode: full}
+      - {match: delete_*, mode: admin}
