@@ -48,6 +48,7 @@ type Limits struct {
 	RequestBytes  int64
 	ResponseBytes int64
 	Connections   int
+	CacheBytes    int64
 }
 
 // Auth says who may call, and with which mode.
@@ -85,6 +86,11 @@ type Server struct {
 	Rules map[access.Kind][]Rule
 	// ErrorKey marks a failed result that does not say isError; "" for none.
 	ErrorKey string
+	// SharedCache is the default of its tools' Shared, and applies to its lists
+	// and resources where the server calls them public.
+	SharedCache bool
+	// Recover is false if the server's sessions hold state that calls depend on.
+	Recover bool
 
 	memo toolMemo
 }
@@ -105,5 +111,6 @@ type Rule struct {
 	// Mode is None when the entry gives none.
 	Mode access.Mode
 
+	edits []func(*Tool)
 	globs []*glob.Pattern
 }

@@ -12,13 +12,14 @@ const (
 	DefaultListen        = "127.0.0.1:8080"
 	DefaultRequestBytes  = 8 << 20
 	DefaultResponseBytes = 64 << 20
+	DefaultCacheBytes    = 256 << 20
 	DefaultConnections   = 10_000
 )
 
 func (v value) config() *Config {
 	c := &Config{
 		Listen:  DefaultListen,
-		Limits:  Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections},
+		Limits:  Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections, CacheBytes: DefaultCacheBytes},
 		Auth:    Auth{DefaultMode: access.Read},
 		Audit:   Audit{RotateBytes: 5 << 20, Keep: 3},
 		Tracing: Tracing{Envoy: true},
@@ -51,6 +52,7 @@ func (l *Limits) read(v value) {
 	v.object(fields{
 		"requestBytes":  set(&l.RequestBytes, value.size),
 		"responseBytes": set(&l.ResponseBytes, value.size),
+		"cacheBytes":    set(&l.CacheBytes, value.size),
 		"connections":   set(&l.Connections, value.count),
 	})
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,14 +14,18 @@ import (
 const maxGlobBytes = 1024
 
 func (s *Server) rules(kind access.Kind) func(value) {
-	return func(v value) { s.Rules[kind] = list(value.rule)(v) }
+	return func(v value) { s.Rules[kind] = list(func(v value) Rule { return v.rule(kind) })(v) }
 }
 
-func (v value) rule() (r Rule) {
-	v.object(fields{
+func (v value) rule(kind access.Kind) (r Rule) {
+	known := fields{
 		"match": set(&r.globs, nonEmpty(value.glob)),
 		"mode":  set(&r.Mode, value.mode),
-	}, "match")
+	}
+	if kind == access.Tool {
+		maps.Copy(known, r.toolFields())
+	}
+	v.object(known, "match")
 	for _, g := range r.globs {
 		if g != nil {
 			r.Match = append(r.Match, g.String())

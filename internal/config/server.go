@@ -17,7 +17,7 @@ const DefaultTimeout = 5 * time.Minute
 var serverName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func (v value) server() *Server {
-	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Rules: map[access.Kind][]Rule{}}
+	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Recover: true, Rules: map[access.Kind][]Rule{}}
 	present := v.object(fields{
 		"url":     set(&s.URL, value.httpURL),
 		"headers": set(&s.Headers, value.headers),
@@ -28,12 +28,14 @@ func (v value) server() *Server {
 				s.ErrorKey = v.text()
 			}
 		},
-		"maxMode":   set(&s.MaxMode, value.modeOrNone),
-		"groups":    set(&s.Groups, named(value.modeOrNone)),
-		"tools":     s.rules(access.Tool),
-		"prompts":   s.rules(access.Prompt),
-		"resources": s.rules(access.Resource),
-		"methods":   s.rules(access.Method),
+		"cacheScope": set(&s.SharedCache, value.sharedCache),
+		"recover":    set(&s.Recover, value.boolean),
+		"maxMode":    set(&s.MaxMode, value.modeOrNone),
+		"groups":     set(&s.Groups, named(value.modeOrNone)),
+		"tools":      s.rules(access.Tool),
+		"prompts":    s.rules(access.Prompt),
+		"resources":  s.rules(access.Resource),
+		"methods":    s.rules(access.Method),
 	}, "url")
 	if s.TLS != (ServerTLS{}) && s.URL != nil && s.URL.Scheme == "http" {
 		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"toolgate/internal/access"
 )
@@ -11,6 +13,14 @@ import (
 type Tool struct {
 	// Mode is None if no entry gives one. The policy works it out for itself.
 	Mode access.Mode
+	// Cache is how long a result may be served again. Shared lets every caller
+	// have it.
+	Cache  time.Duration
+	Shared bool
+	// Validate holds the arguments to the tool's schema.
+	Validate bool
+	// Lean is nil if results are relayed whole.
+	Lean *Lean
 }
 
 // toolMemo spares each call the globs. The names are a caller's, so it is capped.
@@ -24,7 +34,7 @@ func (s *Server) Tool(name string) *Tool {
 	if known, ok := s.memo.tools.Load(name); ok {
 		return known.(*Tool)
 	}
-	tool := &Tool{}
+	tool := &Tool{Validate: true, Shared: s.SharedCache}
 	for _, rule := range s.Rules[access.Tool] {
 		if rule.Matches(name) {
 			tool.apply(rule)
@@ -41,4 +51,32 @@ func (t *Tool) apply(rule Rule) {
 	if rule.Mode != access.None {
 		t.Mode = rule.Mode
 	}
+	for _, edit := range rule.edits {
+		edit(t)
+	}
 }
+
+// edit makes a field whose value is applied later, over that of earlier entries.
+func edit[Target, T any](edits *[]func(*Target), read func(value) T, apply func(*Target, T)) func(value) {
+	return func(v value) {
+		setting := read(v)
+		*edits = append(*edits, func(target *Target) { apply(target, setting) })
+	}
+}
+
+// toolFields are the keys that only an entry of tools has.
+func (r *Rule) toolFields() fields {
+	return fields{
+		"cache":      edit(&r.edits, value.duration, func(t *Tool, d time.Duration) { t.Cache = d }),
+		"cacheScope": edit(&r.edits, value.sharedCache, func(t *Tool, shared bool) { t.Shared = shared }),
+		"validate":   edit(&r.edits, value.boolean, func(t *Tool, on bool) { t.Validate = on }),
+		"lean": edit(&r.edits, value.lean, func(t *Tool, edits []func(*Lean)) {
+			t.Lean = cmp.Or(t.Lean, &Lean{Limit: DefaultLimit})
+			for _, edit := range edits {
+				edit(t.Lean)
+			}
+		}),
+	}
+}
+
+func (v value) sharedCache() bool { return oneOf("caller", "private", "shared")(v) == "shared" }

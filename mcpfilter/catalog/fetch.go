@@ -16,6 +16,7 @@ import (
 const maxPages = 1000
 
 // Resolve is the stage that finds the definition of the tool that is called.
+// One that the server does not list is answered as a hidden one is.
 func (k *Catalog) Resolve(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
 	name := c.Tool()
 	if name == "" || c.Definition != nil {
@@ -24,9 +25,11 @@ func (k *Catalog) Resolve(ctx context.Context, c *call.Call, next call.Handler) 
 	if l := k.current(c); l != nil {
 		c.Definition = l.tools[name]
 	}
-	if c.Definition == nil {
+	settings := c.Server.Tool(name)
+	checked := settings.Validate && !c.Late
+	if c.Definition == nil && (checked || settings.Lean != nil) {
 		tools, err := k.Fetch(ctx, c)
-		if err != nil {
+		if err != nil && checked {
 			return call.Result{}, err
 		}
 		for _, definition := range tools {
@@ -34,6 +37,9 @@ func (k *Catalog) Resolve(ctx context.Context, c *call.Call, next call.Handler) 
 				c.Definition = definition
 			}
 		}
+	}
+	if c.Definition == nil && checked {
+		return call.Result{}, wire.Unknown(c.Request, c.Request.Targets[0]).Because("the server does not list it")
 	}
 	return next(ctx, c)
 }

@@ -71,6 +71,9 @@ func describeResult(r *audit.Record, c *call.Call, result call.Result) {
 	case c.Tool() != "":
 		if words, failed := call.Failure(c.ToolResult(result), c.Server.ErrorKey); failed {
 			r.Success, r.ErrorType, r.Error = false, audit.ToolError, words
+			if last := len(r.Exchanges) - 1; last >= 0 && r.Exchanges[last].Method == wire.CallTool {
+				r.Exchanges[last].ErrorType = audit.ToolError
+			}
 		}
 	}
 }

@@ -1,0 +1,59 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// The bounds of a page of a leaned list.
+const (
+	DefaultLimit = 100
+	MaxLimit     = 1000
+)
+
+// Lean says how a tool's results are made smaller.
+type Lean struct {
+	// Items is the dotted path of the list, with [] for nested lists; "" to find it.
+	Items  string
+	Strip  []string
+	Fields []string
+	// Name is the dotted path that pattern matches; "" for "name".
+	Name  string
+	Limit int
+	Table bool
+	// MaxBytes is 0 for no bound.
+	MaxBytes int64
+	// Paged is nil if the tool's parameters decide whether it pages by itself.
+	Paged *bool
+}
+
+func (v value) lean() (edits []func(*Lean)) {
+	v.object(fields{
+		"items":    edit(&edits, value.dottedPath, func(l *Lean, path string) { l.Items = path }),
+		"strip":    edit(&edits, list(value.text), func(l *Lean, keys []string) { l.Strip = keys }),
+		"fields":   edit(&edits, list(value.dottedPath), func(l *Lean, paths []string) { l.Fields = paths }),
+		"name":     edit(&edits, value.dottedPath, func(l *Lean, path string) { l.Name = path }),
+		"limit":    edit(&edits, value.pageSize, func(l *Lean, n int) { l.Limit = n }),
+		"format":   edit(&edits, oneOf("objects", "table"), func(l *Lean, format string) { l.Table = format == "table" }),
+		"maxBytes": edit(&edits, value.size, func(l *Lean, n int64) { l.MaxBytes = n }),
+		"paged":    edit(&edits, value.boolean, func(l *Lean, paged bool) { l.Paged = &paged }),
+	})
+	return edits
+}
+
+func (v value) dottedPath() string {
+	path := v.text()
+	if strings.HasPrefix(path, "$.") || strings.Contains(path, ", ") || slices.Contains(strings.Split(path, "."), "") ||
+		strings.ContainsAny(strings.ReplaceAll(path, "[]", ""), "[]") {
+		v.fail("must be one dotted path, such as result.rules or groups[].alerts")
+	}
+	return path
+}
+
+func (v value) pageSize() int {
+	n := v.count()
+	if n > MaxLimit {
+		v.fail("must be at most %d", MaxLimit)
+	}
+	return n
+}
