@@ -14,12 +14,17 @@ import (
 	"toolgate/internal/policy"
 	"toolgate/internal/seal"
 	"toolgate/internal/secret"
+	"toolgate/internal/store"
 	"toolgate/internal/telemetry"
 	"toolgate/mcpfilter"
 )
 
 // role says which services a process runs, and so which secrets it may read.
-type role struct{ check, filter bool }
+type role struct {
+	check, filter bool
+	// private is set for a filter that no other process sends grants to.
+	private bool
+}
 
 // process is the services of one process, and what they share.
 type process struct {
@@ -61,7 +66,8 @@ func newProcess(ctx context.Context, o Options, r role) (*process, error) {
 		p.check = &extauthz.Service{Current: &p.current, Log: o.Log, Reporter: &p.reporter}
 	}
 	if r.filter {
-		if p.filter, err = mcpfilter.New(mcpfilter.Options{Current: &p.current, Log: o.Log, Vault: &p.vault, Reporter: &p.reporter, Version: o.Version}); err != nil {
+		if p.filter, err = mcpfilter.New(mcpfilter.Options{Current: &p.current, Log: o.Log, Vault: &p.vault,
+			Store: store.NewMemory(o.Config.Limits.CacheBytes), Reporter: &p.reporter, Version: o.Version}); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +100,7 @@ func (p *process) compile(ctx context.Context, cfg *config.Config) (state *live.
 
 func (p *process) ring(cfg *config.Config) (*seal.Ring, error) {
 	if len(cfg.Keys) == 0 {
-		if p.role.check != p.role.filter {
+		if p.role.check != p.role.filter && !p.role.private {
 			return nil, errors.New("a service that runs alone needs the key that it shares with the other: set `key: {env: TOOLGATE_KEY}`")
 		}
 		return seal.NewRing(rand.Text() + rand.Text())

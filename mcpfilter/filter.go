@@ -12,8 +12,10 @@ import (
 
 	"toolgate/internal/live"
 	"toolgate/internal/secret"
+	"toolgate/internal/store"
 	"toolgate/internal/telemetry"
 	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/scrub"
 	"toolgate/mcpfilter/upstream"
 )
 
@@ -24,7 +26,10 @@ type Filter struct {
 	vault    *secret.Vault
 	upstream *upstream.Pool
 	reporter *telemetry.Reporter
-	chain    call.Handler
+	store    store.Store
+	version  string
+	// server is the end of chain: what reaches a server and nothing else.
+	chain, server call.Handler
 	// failures keeps a server that is down from flooding the log.
 	failures rate.Sometimes
 
@@ -39,17 +44,20 @@ type Options struct {
 	Log      *slog.Logger
 	Vault    *secret.Vault
 	Reporter *telemetry.Reporter
+	Store    store.Store
 	Version  string
 }
 
 // New returns a filter. It reads the servers' secrets, and contacts none of them.
 func New(o Options) (*Filter, error) {
-	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, reporter: o.Reporter, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
+	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, store: o.Store, version: o.Version,
+		reporter: o.Reporter, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
 	if err := f.upstream.Configure(o.Current.Load().Config); err != nil {
 		return nil, err
 	}
 	f.open, f.drain = context.WithCancel(context.Background())
 	f.failures.First, f.failures.Interval = 10, time.Second
+	f.server = call.Chain(f.upstream.Call, scrub.Stage(f.vault))
 	f.chain = f.newChain()
 	return f, nil
 }

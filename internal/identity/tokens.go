@@ -18,7 +18,7 @@ const StaticIssuer = "toolgate"
 
 // Why a token is not accepted.
 var (
-	ErrNoToken  = errors.New("send a token as Authorization: Bearer TOKEN")
+	ErrNoToken  = errors.New("the Authorization header must hold a token of the scheme Bearer")
 	ErrBadToken = errors.New("the token is not valid")
 )
 

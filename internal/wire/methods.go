@@ -4,6 +4,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"toolgate/internal/access"
+	"toolgate/internal/rawjson"
 )
 
 // The methods that toolgate treats specially.
@@ -91,4 +92,16 @@ func Known(method string) bool {
 		return true
 	}
 	return false
+}
+
+// Handshake returns the params of an initialize of toolgate's own. It offers
+// no capabilities, because no client stands behind it to be asked.
+func Handshake(version string) rawjson.Value {
+	return rawjson.Of("protocolVersion", rawjson.Quote(mcp.LATEST_LEGACY_PROTOCOL_VERSION)).With("capabilities", rawjson.Value("{}")).
+		With("clientInfo", Implementation(version))
+}
+
+// Implementation names toolgate to a peer.
+func Implementation(version string) rawjson.Value {
+	return rawjson.Of("name", rawjson.Quote("toolgate")).With("version", rawjson.Quote(version))
 }

@@ -51,6 +51,8 @@ type Call struct {
 	// Definition is the tool that is called, once the catalog has found it.
 	Definition *Definition
 
+	// Made is set for a call of toolgate's own making.
+	Made bool
 	// Decided is set once the policy has allowed Request, and with it Mode,
 	// which the caller has, and Required, which the request needs.
 	Decided        bool

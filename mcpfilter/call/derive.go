@@ -13,6 +13,9 @@ import (
 // Discard is a sink for a call whose events nobody wants.
 func Discard(Event) error { return nil }
 
+// NewID returns a request id unlike any that a client has in flight.
+func NewID() rawjson.Value { return rawjson.Quote("toolgate-" + rand.Text()) }
+
 // Derive returns a call of toolgate's own making, for the same caller and
 // session and in the same era. It is not decided, and it shares the record of c,
 // so the two must not run at once.
@@ -24,14 +27,13 @@ func (c *Call) Derive(method string, params rawjson.Value) (*Call, error) {
 		}
 		params = params.With("_meta", meta)
 	}
-	// The id is unlike any that the client has in flight in the same session.
-	request, err := c.Request.WithMessage(wire.NewRequest(rawjson.Quote("toolgate-"+rand.Text()), method, params))
+	request, err := c.Request.WithMessage(wire.NewRequest(NewID(), method, params))
 	if err != nil {
 		return nil, err
 	}
 	return &Call{
 		Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Session: c.Session, Record: c.Record, Trace: c.Trace,
-		Origin: Origin{Method: method, Name: request.Name}, Emit: Discard,
+		Origin: Origin{Method: method, Name: request.Name}, Emit: Discard, Made: true,
 	}, nil
 }
 

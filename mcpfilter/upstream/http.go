@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -92,7 +91,11 @@ func drain(body io.ReadCloser, cancel context.CancelFunc) {
 
 func (l *httpLink) header(c *call.Call, method, after string) http.Header {
 	r, header := c.Request, make(http.Header, 8)
-	maps.Copy(header, c.Header)
+	for name, values := range c.Header {
+		if r.Modern || !strings.HasPrefix(name, mcp.HeaderParamPrefix) {
+			header[name] = values
+		}
+	}
 	header["Accept"] = []string{wire.JSON + ", " + wire.EventStream}
 	switch method {
 	case http.MethodPost:

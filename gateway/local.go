@@ -1,0 +1,41 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+
+	"toolgate/internal/config"
+	"toolgate/mcpfilter"
+)
+
+// Local is the operator's own client of one server, for commands that read it.
+type Local struct {
+	*mcpfilter.Local
+	process *process
+}
+
+// Dial connects to one of the config's servers. It reads no other's secrets.
+func Dial(ctx context.Context, o Options, server string) (*Local, error) {
+	alone := *o.Config
+	alone.Keys, alone.Policy = nil, config.Policy{}
+	if found := alone.Servers[server]; found != nil {
+		alone.Servers = map[string]*config.Server{server: found}
+	}
+	o.Config = &alone
+	p, err := newProcess(ctx, o, role{filter: true, private: true})
+	if err != nil {
+		return nil, err
+	}
+	client, err := p.filter.Dial(ctx, server)
+	if err != nil {
+		p.close()
+		return nil, errors.New(p.vault.Scrubber().Text(err.Error()))
+	}
+	return &Local{client, p}, nil
+}
+
+// Close ends the session.
+func (l *Local) Close() {
+	l.End()
+	l.process.close()
+}

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+// entryOverhead is roughly what an entry costs beside its key and value.
+const entryOverhead = 200
+
+// Memory is a store for one process.
+type Memory struct {
+	results *otter.Cache[string, entry]
+
+	mu sync.Mutex
+	// scopes are the config's servers, so they need no cap.
+	scopes map[string]*scope
+}
+
+type entry struct {
+	value   []byte
+	version Version
+	ttl     time.Duration
+}
+
+type scope struct{ changes, running int }
+
+// NewMemory returns a store whose cache holds at most cacheBytes.
+func NewMemory(cacheBytes int64) *Memory {
+	return &Memory{results: newEntries(cacheBytes), scopes: map[string]*scope{}}
+}
+
+func newEntries(bytes int64) *otter.Cache[string, entry] {
+	return otter.Must(&otter.Options[string, entry]{
+		MaximumWeight: uint64(bytes),
+		Weigher: func(key string, e entry) uint32 {
+			return uint32(min(entryOverhead+len(key)+cap(e.value), math.MaxInt32))
+		},
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[string, entry]) time.Duration { return e.Value.ttl }),
+	})
+}
+
+func (m *Memory) update(name string, edit func(*scope)) Version {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := m.scopes[name]
+	if s == nil {
+		s = new(scope)
+		m.scopes[name] = s
+	}
+	if edit(s); s.running > 0 {
+		return ""
+	}
+	return Version(strconv.Itoa(s.changes))
+}
+
+func (m *Memory) version(name string) Version { return m.update(name, func(*scope) {}) }
+
+// Lookup implements Cache.
+func (m *Memory) Lookup(_ context.Context, scope, key string) ([]byte, Version, error) {
+	version := m.version(scope)
+	if e, found := m.results.GetIfPresent(scope + "/" + key); found && e.version == version {
+		return e.value, version, nil
+	}
+	return nil, version, nil
+}
+
+// Fill implements Cache.
+func (m *Memory) Fill(_ context.Context, scope, key string, version Version, value []byte, ttl time.Duration) error {
+	if version != "" && version == m.version(scope) {
+		m.results.Set(scope+"/"+key, entry{value, version, ttl})
+	}
+	return nil
+}
+
+// Change implements Cache. The old entries stay until they expire or are
+// evicted, but no look-up finds them.
+func (m *Memory) Change(_ context.Context, name string, _ time.Duration) func() {
+	m.update(name, func(s *scope) { s.changes, s.running = s.changes+1, s.running+1 })
+	return func() { m.update(name, func(s *scope) { s.running-- }) }
+}

@@ -1,0 +1,28 @@
+// Package store owns what the filter remembers between calls and that several
+// replicas would have to share. Everything in it expires.
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Version names the state of a scope between two changes. It is empty while a
+// change is under way.
+type Version string
+
+// Cache holds results, in scopes that are emptied as a whole.
+type Cache interface {
+	// Lookup returns an entry, or nil, and the scope's version.
+	Lookup(ctx context.Context, scope, key string) ([]byte, Version, error)
+	// Fill adds an entry, unless the scope has left that version.
+	Fill(ctx context.Context, scope, key string, version Version, value []byte, ttl time.Duration) error
+	// Change empties a scope, and keeps it empty until done is called, or for
+	// at most limit if this process dies first.
+	Change(ctx context.Context, scope string, limit time.Duration) (done func())
+}
+
+// Store is all that the filter keeps.
+type Store interface {
+	Cache
+}

@@ -1,0 +1,78 @@
+package mcpfilter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/access"
+	"toolgate/internal/audit"
+	"toolgate/internal/identity"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// Local is the operator's own client of one server. It has the server's
+// credentials and scrubs them, and passes no policy, leaning or audit: whoever
+// runs it can read the server's key anyway.
+type Local struct {
+	server call.Handler
+	base   call.Call
+	// Info is the server's answer to the handshake.
+	Info rawjson.Value
+}
+
+// Dial makes the handshake with a server.
+func (f *Filter) Dial(ctx context.Context, name string) (*Local, error) {
+	state := f.current.Load()
+	if state.Config.Servers[name] == nil {
+		return nil, fmt.Errorf("the config has no server %q: it has %q", name, state.Config.ServerNames())
+	}
+	l := &Local{server: f.server, base: call.Call{
+		Request: new(wire.Request), Caller: &identity.Caller{Issuer: identity.StaticIssuer, Subject: "operator"},
+		State: state, Server: state.Config.Servers[name], Required: access.Admin,
+	}}
+	result, err := l.send(ctx, wire.NewRequest(rawjson.Int(0), wire.Initialize, wire.Handshake(f.version)))
+	if err != nil {
+		return nil, err
+	}
+	if l.Info, l.base.Session = result.Value(), result.Session; l.Info == nil {
+		return nil, fmt.Errorf("the server refused the handshake: %q", result.Message.Error.Get("message").Text())
+	}
+	l.base.Request.Version = cmp.Or(l.Info.Get("protocolVersion").Text(), mcp.LATEST_LEGACY_PROTOCOL_VERSION)
+	_, err = l.send(ctx, wire.NewRequest(nil, wire.Initialized, nil))
+	return l, err
+}
+
+// Request returns the server's response, which may be an error.
+func (l *Local) Request(ctx context.Context, method string, params rawjson.Value) (*wire.Message, error) {
+	result, err := l.send(ctx, wire.NewRequest(call.NewID(), method, params))
+	return result.Message, err
+}
+
+func (l *Local) send(ctx context.Context, m *wire.Message) (call.Result, error) {
+	request, err := l.base.Request.WithMessage(m)
+	if err != nil {
+		return call.Result{}, err
+	}
+	return l.exchange(ctx, request)
+}
+
+func (l *Local) exchange(ctx context.Context, request *wire.Request) (call.Result, error) {
+	c := l.base
+	c.Request, c.Record, c.Emit = request, new(audit.Record), call.Discard
+	return l.server(ctx, &c)
+}
+
+// End ends the session. If that fails the server expires it.
+func (l *Local) End() {
+	if l.base.Session != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_, _ = l.exchange(ctx, wire.Bodiless(wire.EndSession))
+	}
+}
