@@ -52,7 +52,7 @@ func TestACachedResultIsItsCallersOwn(t *testing.T) {
 		wantText(t, reader.Call("get_status", `{}`), "2")
 		wantText(t, gw.Legacy(t, "ops", harness.Admin).Call("get_secret", `{}`), "1")
 		reader.Call("get_secret", `{}`).WantError(200, -32602)
-		gw.Audit(t).Await(harness.Fields{"tool": "get_common", "caller": "reader2", "cached": true})
+		gw.Audit(t).Await(harness.Fields{"tool": "get_common", "caller": "reader2", "cached": "true"})
 	})
 }
 
