@@ -1,0 +1,186 @@
+package lean
+
+import (
+	"slices"
+	"strings"
+
+	"toolgate/internal/rawjson"
+)
+
+const (
+	// searchDepth is how many objects deep a list is looked for.
+	searchDepth = 4
+	// maxCandidates is how many arrays an object may hold and still be a page.
+	maxCandidates = 64
+	// longList is the length from which an array outweighs the record around it.
+	longList = 20
+	// sampled is how many of an array's elements are compared with the fields.
+	sampled = 3
+)
+
+// candidate is an array that may be the document's list.
+type candidate struct {
+	path []string
+	list rawjson.Value
+	// around is what the objects that hold it say of themselves.
+	around signs
+}
+
+// signs are the marks of a record, as against an envelope.
+type signs struct{ identity, data bool }
+
+// obviousList returns the path of the one list that an object is a page of, or
+// nil if it is a record.
+func (p *Profile) obviousList(doc rawjson.Value) *step {
+	found := p.candidates(nil, doc, nil, signs{})
+	if len(found) == 0 || len(found) > maxCandidates {
+		return nil
+	}
+	if p.fields != nil {
+		own, best, holders := p.bestFit(doc, found)
+		switch {
+		case best > own && len(holders) == 1:
+			return holders[0].steps()
+		case best > 0 && best >= own:
+			found = holders
+		case own > 0:
+			// Only an empty list can fit worse than its own envelope.
+			found = only(found, func(c candidate) bool { return c.first() == ']' && c.usualName() && !c.around.data })
+		}
+	}
+	if c, ok := foremost(found); ok && c.isPageOf(doc) {
+		return c.steps()
+	}
+	return nil
+}
+
+func (p *Profile) candidates(found []candidate, object rawjson.Value, path []string, around signs) []candidate {
+	w := writer{strip: p.strip}
+	var inner []candidate
+	for key, value := range object.Members() {
+		if w.drops(key, value[0]) {
+			continue
+		}
+		name, kind := key.Text(), value.Kind()
+		if kind == rawjson.Array || kind == rawjson.Object {
+			inner = append(inner, candidate{path: append(slices.Clip(path), name), list: value})
+			around.identity = around.identity || name == "metadata" && value.Get("name") != nil
+			continue
+		}
+		around.identity = around.identity || isIdentity(name)
+		around.data = around.data || !isEnvelopeWord(name)
+	}
+	for _, c := range inner {
+		if c.around = around; c.list.Kind() == rawjson.Array {
+			found = append(found, c)
+		} else if len(c.path) < searchDepth {
+			found = p.candidates(found, c.list, c.path, around)
+		}
+	}
+	return found
+}
+
+// bestFit returns how many of the profile's fields the document has, the most
+// that any array's elements have, and those arrays.
+func (p *Profile) bestFit(doc rawjson.Value, found []candidate) (own, best int, holders []candidate) {
+	for _, c := range found {
+		fit, seen := 0, 0
+		for element := range c.list.Elements() {
+			fit = max(fit, p.fit(element))
+			if seen++; seen == sampled {
+				break
+			}
+		}
+		if fit > best {
+			best, holders = fit, nil
+		}
+		if fit == best {
+			holders = append(holders, c)
+		}
+	}
+	return p.fit(doc), best, holders
+}
+
+func (p *Profile) fit(value rawjson.Value) (fields int) {
+	if value.Kind() != rawjson.Object {
+		return 0
+	}
+	projected, cells := writer{strip: p.strip}, writer{}
+	projected.project(value, 0, p.fields.root, nil)
+	for _, path := range p.fields.each {
+		if _, found := cells.pick(projected.out, 0, path); found {
+			fields++
+		}
+	}
+	return fields
+}
+
+// foremost returns the only array, the only one with a usual name, or the only
+// one of objects.
+func foremost(found []candidate) (candidate, bool) {
+	ofObjects := only(found, func(c candidate) bool { return c.first() == '{' })
+	for _, group := range [][]candidate{found, only(found, candidate.usualName), ofObjects} {
+		if len(group) == 1 {
+			return group[0], true
+		}
+	}
+	return candidate{}, false
+}
+
+func only(all []candidate, keep func(candidate) bool) []candidate {
+	return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !keep(c) })
+}
+
+func (c candidate) isPageOf(doc rawjson.Value) bool {
+	bulk := 2*len(c.list) > len(doc)
+	if !c.around.identity && (c.usualName() || !c.around.data && len(c.path) == 1 || bulk && c.first() == '{') {
+		return true
+	}
+	length := 0
+	for range c.list.Elements() {
+		if length++; length == longList {
+			return bulk
+		}
+	}
+	return false
+}
+
+func (c candidate) first() byte { return c.list[rawjson.Next(c.list, 1)] }
+
+func (c candidate) steps() *step {
+	root := &step{}
+	at := root
+	for _, name := range c.path {
+		at.next = []*step{{name: name}}
+		at = at.next[0]
+	}
+	at.last = true
+	return root
+}
+
+func (c candidate) usualName() bool {
+	switch strings.ToLower(c.path[len(c.path)-1]) {
+	case "items", "results", "result", "data", "records", "entries", "value", "values", "hits", "nodes", "edges", "list":
+		return true
+	}
+	return false
+}
+
+func isIdentity(name string) bool {
+	switch strings.ToLower(name) {
+	case "id", "_id", "uid", "uuid", "key", "name", "title":
+		return true
+	}
+	return false
+}
+
+// isEnvelopeWord reports whether a name tells of a response and not of a thing.
+func isEnvelopeWord(name string) bool {
+	name = strings.ToLower(name)
+	switch name {
+	case "ok", "success", "status", "kind", "apiversion", "object", "startat", "maxresults", "islast":
+		return true
+	}
+	return slices.ContainsFunc([]string{"total", "count", "next", "page", "cursor", "token", "offset", "limit", "more", "truncated", "request"},
+		func(word string) bool { return strings.Contains(name, word) })
+}
