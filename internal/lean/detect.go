@@ -20,8 +20,9 @@ const (
 
 // candidate is an array that may be the document's list.
 type candidate struct {
-	path []string
-	list rawjson.Value
+	path     []string
+	list     rawjson.Value
+	elements []rawjson.Value
 	// around is what the objects that hold it say of themselves.
 	around signs
 }
@@ -29,18 +30,21 @@ type candidate struct {
 // signs are the marks of a record, as against an envelope.
 type signs struct{ identity, data bool }
 
-// obviousList returns the path of the one list that an object is a page of, or
-// nil if it is a record.
-func (p *Profile) obviousList(doc rawjson.Value) *step {
-	found := p.candidates(nil, doc, nil, signs{})
+// obviousList returns the one list that an object is a page of, or the zero
+// candidate if it is a record.
+func (p *Profile) obviousList(doc rawjson.Value) candidate {
+	w := writer{strip: p.strip}
+	top := w.members(doc)
+	found := p.candidates(nil, top, nil, signs{})
 	if len(found) == 0 || len(found) > maxCandidates {
-		return nil
+		return candidate{}
 	}
 	if p.fields != nil {
-		own, best, holders := p.bestFit(doc, found)
+		own := p.fit(top)
+		best, holders := p.bestFit(found)
 		switch {
 		case best > own && len(holders) == 1:
-			return holders[0].steps()
+			return holders[0]
 		case best > 0 && best >= own:
 			found = holders
 		case own > 0:
@@ -49,21 +53,18 @@ func (p *Profile) obviousList(doc rawjson.Value) *step {
 		}
 	}
 	if c, ok := foremost(found); ok && c.isPageOf(doc) {
-		return c.steps()
+		return c
 	}
-	return nil
+	return candidate{}
 }
 
-func (p *Profile) candidates(found []candidate, object rawjson.Value, path []string, around signs) []candidate {
+func (p *Profile) candidates(found []candidate, object []pair, path []string, around signs) []candidate {
 	w := writer{strip: p.strip}
 	var inner []candidate
-	for key, value := range object.Members() {
-		if w.drops(key, value[0]) {
-			continue
-		}
-		name, kind := key.Text(), value.Kind()
+	for _, m := range object {
+		name, value, kind := m.key.Text(), m.value, m.value.Kind()
 		if kind == rawjson.Array || kind == rawjson.Object {
-			inner = append(inner, candidate{path: append(slices.Clip(path), name), list: value})
+			inner = append(inner, candidate{path: append(slices.Clip(path), name), list: value, elements: m.elements})
 			around.identity = around.identity || name == "metadata" && value.Get("name") != nil
 			continue
 		}
@@ -74,21 +75,21 @@ func (p *Profile) candidates(found []candidate, object rawjson.Value, path []str
 		if c.around = around; c.list.Kind() == rawjson.Array {
 			found = append(found, c)
 		} else if len(c.path) < searchDepth {
-			found = p.candidates(found, c.list, c.path, around)
+			found = p.candidates(found, w.members(c.list), c.path, around)
 		}
 	}
 	return found
 }
 
-// bestFit returns how many of the profile's fields the document has, the most
-// that any array's elements have, and those arrays.
-func (p *Profile) bestFit(doc rawjson.Value, found []candidate) (own, best int, holders []candidate) {
+// bestFit returns the most of the profile's fields that any array's elements
+// have, and those arrays.
+func (p *Profile) bestFit(found []candidate) (best int, holders []candidate) {
+	w := writer{strip: p.strip}
 	for _, c := range found {
-		fit, seen := 0, 0
-		for element := range c.list.Elements() {
-			fit = max(fit, p.fit(element))
-			if seen++; seen == sampled {
-				break
+		fit := 0
+		for _, element := range c.elements[:min(len(c.elements), sampled)] {
+			if element.Kind() == rawjson.Object {
+				fit = max(fit, p.fit(w.members(element)))
 			}
 		}
 		if fit > best {
@@ -98,15 +99,19 @@ func (p *Profile) bestFit(doc rawjson.Value, found []candidate) (own, best int, 
 			holders = append(holders, c)
 		}
 	}
-	return p.fit(doc), best, holders
+	return best, holders
 }
 
-func (p *Profile) fit(value rawjson.Value) (fields int) {
-	if value.Kind() != rawjson.Object {
-		return 0
+// fit counts the profile's fields that an object has.
+func (p *Profile) fit(object []pair) (fields int) {
+	projected, cells := writer{strip: p.strip, out: []byte("{")}, writer{}
+	for _, m := range object {
+		if next := p.fields.root.follow(m.key.Bytes()); next != nil {
+			projected.key(m.key)
+			projected.project(m.value, 0, next, nil)
+		}
 	}
-	projected, cells := writer{strip: p.strip}, writer{}
-	projected.project(value, 0, p.fields.root, nil)
+	projected.text("}")
 	for _, path := range p.fields.each {
 		if _, found := cells.pick(projected.out, 0, path); found {
 			fields++
@@ -136,13 +141,7 @@ func (c candidate) isPageOf(doc rawjson.Value) bool {
 	if !c.around.identity && (c.usualName() || !c.around.data && len(c.path) == 1 || bulk && c.first() == '{') {
 		return true
 	}
-	length := 0
-	for range c.list.Elements() {
-		if length++; length == longList {
-			return bulk
-		}
-	}
-	return false
+	return bulk && len(c.elements) >= longList
 }
 
 func (c candidate) first() byte { return c.list[rawjson.Next(c.list, 1)] }

@@ -79,13 +79,14 @@ func (p *Profile) Apply(doc rawjson.Value, v View) (rawjson.Value, Shape) {
 	if len(v.Fields) > 0 || v.Verbose {
 		fields = newProjection(v.Fields)
 	}
-	path := p.items
+	path, seen := p.items, candidate{}
 	if path == nil && doc.Kind() == rawjson.Object {
-		if path = p.obviousList(doc); path == nil {
+		if seen = p.obviousList(doc); seen.list == nil {
 			return p.single(doc, fields, v.Hint), Single
 		}
+		path = seen.steps()
 	}
-	found, ok := p.split(doc, path, fields == nil)
+	found, ok := p.split(doc, path, seen, fields == nil)
 	if !ok {
 		return p.Strip(doc), Single
 	}

@@ -12,7 +12,7 @@ const (
 
 	// The names take a tenth of the size of the data, within these bounds, so
 	// that they do not eat what a small result saved.
-	minNameBytes = 64
+	minNameBytes = 48
 	maxNameBytes = 400
 )
 

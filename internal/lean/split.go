@@ -18,11 +18,13 @@ type splitter struct {
 	found bool
 	// withParents keeps the other members of the parents of nested lists.
 	withParents bool
+	// seen is a list that need not be scanned again.
+	seen candidate
 }
 
 // split takes doc apart, and reports false if the path is not there.
-func (p *Profile) split(doc rawjson.Value, path *step, withParents bool) (parts, bool) {
-	s := splitter{writer: writer{strip: p.strip}, withParents: withParents}
+func (p *Profile) split(doc rawjson.Value, path *step, seen candidate, withParents bool) (parts, bool) {
+	s := splitter{writer: writer{strip: p.strip}, withParents: withParents, seen: seen}
 	if doc.Kind() == rawjson.Object {
 		if _, kept := s.object(doc, 0, path, false); kept {
 			s.rest = s.out
@@ -46,26 +48,26 @@ func (p *Profile) split(doc rawjson.Value, path *step, withParents bool) (parts,
 	return s.parts, true
 }
 
-func (s *splitter) gather(src []byte, at int) int {
+func (s *splitter) gather(src []byte, at int) (end int) {
 	s.found = true
-	for at = rawjson.Next(src, at+1); src[at] != ']'; {
-		end := rawjson.End(src, at)
-		s.items = append(s.items, src[at:end])
-		at = rawjson.Next(src, end)
+	if list := s.seen.list; list != nil && &list[0] == &src[at] {
+		s.items = append(s.items, s.seen.elements...)
+		return at + len(list)
 	}
-	return at + 1
+	s.items, end = appendElements(s.items, src, at)
+	return end
 }
 
 // object writes an object less the list, and reports whether anything is left.
 func (s *splitter) object(src []byte, at int, path *step, nested bool) (end int, kept bool) {
 	s.text("{")
 	for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
-		key, start := member(src, at)
-		if s.strips(key) {
-			at = rawjson.End(src, start)
+		key, name, start := member(src, at)
+		if s.strips(name) {
+			at = skip(src, start)
 			continue
 		}
-		mark, next := len(s.out), path.follow(key.Bytes())
+		mark, next := len(s.out), path.follow(name)
 		s.key(key)
 		var keep bool
 		at, keep = s.value(src, start, next, nested)
@@ -85,7 +87,7 @@ func (s *splitter) value(src []byte, at int, path *step, nested bool) (end int, 
 	switch first := src[at]; {
 	case first == 'n':
 		s.found = s.found || path != nil && (path.last || path.nests)
-		return rawjson.End(src, at), false
+		return skip(src, at), false
 	case path == nil:
 	case first == '[' && path.last:
 		return s.gather(src, at), false

@@ -34,7 +34,7 @@ func newTable(w *writer, fields *projection, items []rawjson.Value, left *omissi
 	t.index = map[string]int{}
 	for _, item := range items {
 		for key, value := range item.Members() {
-			if _, known := t.index[string(key.Bytes())]; known || w.drops(key, value[0]) {
+			if _, known := t.index[string(key.Bytes())]; known || w.drops(key.Bytes(), value[0]) {
 				continue
 			}
 			if len(t.columns) == maxColumns {

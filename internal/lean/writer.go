@@ -17,24 +17,27 @@ type writer struct {
 // outcome says what a projection made of a value.
 type outcome struct{ found, lost bool }
 
-// member reads the name at at, and returns it, still quoted, with the offset of
+// member reads the key at at. It returns it quoted, its text, and the offset of
 // its value.
-func member(src []byte, at int) (rawjson.Value, int) {
-	end := rawjson.End(src, at)
-	return src[at:end], rawjson.Next(src, end)
+func member(src []byte, at int) (key rawjson.Value, name []byte, start int) {
+	end := at + 1
+	for src[end] != '"' && src[end] != '\\' {
+		end++
+	}
+	if src[end] == '"' {
+		return src[at : end+1], src[at+1 : end], rawjson.Next(src, end+1)
+	}
+	key = src[at:rawjson.End(src, at)]
+	return key, key.Bytes(), rawjson.Next(src, at+len(key))
 }
 
-func (w *writer) strips(key rawjson.Value) bool {
-	if len(w.strip) == 0 {
-		return false
-	}
-	name := key.Bytes()
+func (w *writer) strips(name []byte) bool {
 	return slices.ContainsFunc(w.strip, func(s string) bool { return s == string(name) })
 }
 
 // drops reports whether a member is left out of every view.
-func (w *writer) drops(key rawjson.Value, first byte) bool {
-	return first == 'n' && !w.keepNulls || w.strips(key)
+func (w *writer) drops(name []byte, first byte) bool {
+	return first == 'n' && !w.keepNulls || w.strips(name)
 }
 
 // comma separates what comes next from what its container already holds.
@@ -57,9 +60,9 @@ func (w *writer) copy(src []byte, at int) int {
 	case '{':
 		w.text("{")
 		for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
-			key, start := member(src, at)
-			if w.drops(key, src[start]) {
-				at = rawjson.End(src, start)
+			key, name, start := member(src, at)
+			if w.drops(name, src[start]) {
+				at = skip(src, start)
 				continue
 			}
 			w.key(key)
@@ -74,7 +77,7 @@ func (w *writer) copy(src []byte, at int) int {
 		}
 		w.text("]")
 	default:
-		end := rawjson.End(src, at)
+		end := skip(src, at)
 		w.out = append(w.out, src[at:end]...)
 		return end
 	}
@@ -109,14 +112,16 @@ func (w *writer) projectObject(src []byte, at int, paths *step, left *omissions)
 	var all outcome
 	w.text("{")
 	for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
-		key, start := member(src, at)
-		if w.drops(key, src[start]) {
-			at = rawjson.End(src, start)
+		key, name, start := member(src, at)
+		next := paths.follow(name)
+		// Once the loss is known and needs no name, strip cannot matter.
+		if next == nil && all.lost && left == nil || w.drops(name, src[start]) {
+			at = skip(src, start)
 			continue
 		}
 		var got outcome
-		if next := paths.follow(key.Bytes()); next == nil {
-			at = rawjson.End(src, start)
+		if next == nil {
+			at = skip(src, start)
 		} else {
 			mark := len(w.out)
 			w.key(key)
@@ -146,7 +151,7 @@ func (w *writer) pick(src []byte, at int, path *step) (end int, found bool) {
 	case src[at] == '[':
 		end, found = w.pickElements(src, at, path)
 	default:
-		end = rawjson.End(src, at)
+		end = skip(src, at)
 	}
 	if !found {
 		w.out = append(w.out[:mark], "null"...)
@@ -157,9 +162,9 @@ func (w *writer) pick(src []byte, at int, path *step) (end int, found bool) {
 func (w *writer) pickMember(src []byte, at int, path *step) (end int, found bool) {
 	mark := len(w.out)
 	for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
-		key, start := member(src, at)
-		if next := path.follow(key.Bytes()); next == nil || found || w.drops(key, src[start]) {
-			at = rawjson.End(src, start)
+		_, name, start := member(src, at)
+		if next := path.follow(name); next == nil || found || w.drops(name, src[start]) {
+			at = skip(src, start)
 		} else {
 			w.out = w.out[:mark]
 			at, found = w.pick(src, start, next)
