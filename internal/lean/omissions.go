@@ -10,9 +10,9 @@ const (
 	moreFieldsKey = "more_fields"
 	hintKey       = "hint"
 
-	// The names take a tenth of the size of the data, within these bounds, so
+	// The names take a twentieth of the size of the data, within these bounds, so
 	// that they do not eat what a small result saved.
-	minNameBytes = 48
+	minNameBytes = 40
 	maxNameBytes = 400
 )
 
@@ -41,7 +41,7 @@ func (o *omissions) appendTo(out []byte, hint string, dataBytes int) []byte {
 		return out
 	}
 	w := writer{out: append(out, `,"`+moreFieldsKey+`":[`...)}
-	room := min(max(dataBytes/10, minNameBytes), maxNameBytes)
+	room := min(max(dataBytes/20, minNameBytes), maxNameBytes)
 	for _, key := range o.keys {
 		w.comma()
 		if room -= len(key) + 1; room < 0 {
