@@ -1,0 +1,151 @@
+// Package lean is the stage that makes results smaller. It owns the parameters
+// that a leaned tool gains, the schemas that it is advertised with, and keeping
+// the copies of a result in agreement. internal/lean shapes each document.
+package lean
+
+import (
+	"context"
+	"crypto/sha256"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/maypok86/otter/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+	"toolgate/internal/lean"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/telemetry"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+const (
+	rememberedBytes = 32 << 20
+	rememberedFor   = time.Hour
+)
+
+// Leaner holds what has been worked out for each leaned tool.
+type Leaner struct {
+	plans *otter.Cache[planKey, *plan]
+	saved *prometheus.CounterVec
+}
+
+// planKey changes with a reload of the config, and with the tool's definition.
+type planKey struct {
+	settings *config.Lean
+	digest   [32]byte
+}
+
+// New returns the stage's state.
+func New(metrics *telemetry.Metrics) *Leaner {
+	return &Leaner{
+		plans: otter.Must(&otter.Options[planKey, *plan]{
+			MaximumWeight:    rememberedBytes,
+			Weigher:          func(_ planKey, p *plan) uint32 { return uint32(4096 + len(p.advertised) + len(p.output)) },
+			ExpiryCalculator: otter.ExpiryAccessing[planKey, *plan](rememberedFor),
+		}),
+		saved: metrics.Counter("toolgate_lean_bytes_saved_total", "Bytes that leaning took out of results.", "server"),
+	}
+}
+
+// Stage advertises leaned tools in lists, and leans their results.
+func (l *Leaner) Stage(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	if name := c.Tool(); name != "" {
+		if tool := c.Server.Tool(name); tool.Lean != nil {
+			return l.call(ctx, c, next, l.plan(tool, c.Definition))
+		}
+	}
+	result, err := next(ctx, c)
+	if err != nil || c.Origin.Method != wire.ListTools {
+		return result, err
+	}
+	return l.advertise(c.Server, result), nil
+}
+
+func (l *Leaner) plan(tool *config.Tool, definition *call.Definition) *plan {
+	key := planKey{settings: tool.Lean}
+	if definition != nil {
+		key.digest = definition.Digest
+	}
+	p, known := l.plans.GetIfPresent(key)
+	if !known {
+		p = newPlan(tool, definition)
+		l.plans.Set(key, p)
+	}
+	return p
+}
+
+func (l *Leaner) advertise(server *config.Server, result call.Result) call.Result {
+	var tools []rawjson.Value
+	changed := false
+	for raw := range result.Value().Get("tools").Elements() {
+		if tool := server.Tool(raw.Get("name").Text()); tool.Lean != nil {
+			p, known := l.plans.GetIfPresent(planKey{tool.Lean, sha256.Sum256(raw)})
+			if !known {
+				p = l.plan(tool, call.Define(raw))
+			}
+			raw, changed = p.advertised, true
+		}
+		tools = append(tools, raw)
+	}
+	if !changed {
+		return result
+	}
+	return result.WithValue(result.Value().With("tools", rawjson.List(tools...)))
+}
+
+func (l *Leaner) call(ctx context.Context, c *call.Call, next call.Handler, p *plan) (call.Result, error) {
+	asked, err := p.choose(c)
+	if err != nil {
+		return call.Result{}, err
+	}
+	result, err := next(ctx, c)
+	before := c.ToolResult(result)
+	if err != nil || before == nil {
+		return result, err
+	}
+	after, changed := leanResult(p.profile, before, p.view(asked), c.Server.ErrorKey, p.output)
+	if !changed {
+		return result, nil
+	}
+	l.saved.WithLabelValues(c.Server.Name).Add(float64(max(len(before)-len(after), 0)))
+	return c.WithToolResult(result, after), nil
+}
+
+// choose takes toolgate's parameters out of the call and keeps them with its
+// origin, which is where a late result finds them.
+func (p *plan) choose(c *call.Call) (asked choice, err error) {
+	if c.Late {
+		if c.Origin.Keep == nil {
+			// The call was made before the tool had a profile.
+			return choice{Whole: true}, nil
+		}
+		return asked, json.Unmarshal(c.Origin.Keep, &asked)
+	}
+	arguments := c.Request.Arguments
+	for _, parameter := range p.gained {
+		if value := arguments.Get(parameter.name); !value.Empty() {
+			if err := parameter.read(&asked, value); err != nil {
+				return asked, err
+			}
+		}
+	}
+	// A policy may find that these arguments make a write of a read tool.
+	asked.Whole = p.whole || c.Required > access.Read
+	if rest := arguments.Without(p.names...); len(rest) != len(arguments) {
+		if c.Request, err = c.Request.WithParams(c.Request.Params.With("arguments", rest)); err != nil {
+			return asked, err
+		}
+	}
+	c.Origin.Keep, err = json.Marshal(asked)
+	return asked, err
+}
+
+func (p *plan) view(asked choice) lean.View {
+	return lean.View{
+		Verbose: asked.Verbose, Fields: asked.Fields, Pattern: asked.Pattern,
+		Limit: asked.Limit, Offset: asked.Offset, Whole: asked.Whole, Hint: p.hint,
+	}
+}

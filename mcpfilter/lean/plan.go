@@ -1,0 +1,68 @@
+package lean
+
+import (
+	"slices"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+	"toolgate/internal/lean"
+	"toolgate/internal/rawjson"
+	"toolgate/mcpfilter/call"
+)
+
+// plan is what a profile and a tool's definition come to.
+type plan struct {
+	profile *lean.Profile
+	// gained are the parameters that are toolgate's, and names their names.
+	gained []parameter
+	names  []string
+	// whole is set if the model could not ask toolgate for a second page.
+	whole bool
+	hint  string
+	// advertised is the tool's entry in a list, and output its own outputSchema.
+	advertised, output rawjson.Value
+}
+
+func newPlan(tool *config.Tool, definition *call.Definition) *plan {
+	var own ownNames
+	if definition != nil {
+		own = namesIn(definition.Input)
+	}
+	// A tool with no definition may well page by itself.
+	paged := definition == nil || slices.ContainsFunc([]string{"limit", "offset", "page", "cursor", "pagination"}, own.has)
+	if tool.Lean.Paged != nil {
+		paged = *tool.Lean.Paged
+	}
+	read := tool.Mode == access.Read
+	p := &plan{profile: lean.Compile(*tool.Lean), whole: !read || paged || own.has("offset")}
+	for _, parameter := range parameters(tool.Lean) {
+		if read && !own.has(parameter.name) && (!parameter.pages || !p.whole) {
+			p.gained, p.names = append(p.gained, parameter), append(p.names, parameter.name)
+		}
+	}
+	p.hint = hint(slices.Contains(p.names, "verbose"), slices.Contains(p.names, "fields"))
+	if definition == nil {
+		return p
+	}
+	p.advertised, p.output = definition.Raw, definition.Output
+	if len(p.gained) > 0 {
+		p.advertised = p.advertised.With("inputSchema", inputSchema(definition.Input, p.gained))
+	}
+	if !p.output.Empty() {
+		p.advertised = p.advertised.With("outputSchema", outputSchema(p.output, tool.Lean.Table, p.whole))
+	}
+	return p
+}
+
+// hint names only parameters that are toolgate's.
+func hint(verbose, fields bool) string {
+	switch {
+	case verbose && fields:
+		return "For more fields pass fields:[names] or verbose:true."
+	case verbose:
+		return "For more fields pass verbose:true."
+	case fields:
+		return "For more fields pass fields:[names]."
+	}
+	return "This tool does not return the other fields."
+}
