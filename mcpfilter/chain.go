@@ -6,8 +6,10 @@ import (
 	"toolgate/mcpfilter/call"
 	"toolgate/mcpfilter/catalog"
 	"toolgate/mcpfilter/handles"
+	"toolgate/mcpfilter/lean"
 	"toolgate/mcpfilter/lists"
 	"toolgate/mcpfilter/record"
+	"toolgate/mcpfilter/validate"
 )
 
 // newChain is the whole life of a call. A call goes down this list, and its
@@ -21,6 +23,8 @@ func (f *Filter) newChain() call.Handler {
 		authorize.Stage,                   // whatever extauthz has not decided
 		lists.Stage,                       // a caller sees only what it may use
 		tools.Resolve,                     // the tool's definition, or no such tool
+		lean.New(metrics).Stage,           // smaller results, and the parameters to get more
+		validate.New(f.log).Stage,         // the arguments fit the schema
 		cache.New(f.store, metrics).Stage, // repeated reads
 		tools.Learn,                       // remember the lists that pass
 	)

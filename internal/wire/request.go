@@ -67,7 +67,7 @@ func ParseRequest(body []byte) (*Request, error) {
 		return r, &Refusal{Status: http.StatusBadRequest, Code: code, Message: err.Error()}
 	}
 	err = r.split(raw)
-	if kind := r.ID.Kind(); len(r.ID) > MaxIDBytes || !(kind == rawjson.String || kind == rawjson.Number) {
+	if kind := r.ID.Kind(); len(r.ID) > MaxIDBytes || kind != rawjson.String && kind != rawjson.Number {
 		if r.ID != nil && (r.Error == nil || kind != rawjson.Null) {
 			err = fmt.Errorf(`"id" must be a string or a number of at most %d bytes`, MaxIDBytes)
 		}
