@@ -102,7 +102,7 @@ func TestSkipEndsWhereAValueEnds(t *testing.T) {
 	jsongen.Check(t, func(t *rapid.T) {
 		value := rawjson.List(jsongen.Object(4).Draw(t, "object"), jsongen.Value(2).Draw(t, "value"))
 		for _, after := range []string{"", `,"]}\"",[[]]]]]]]]]`} {
-			if got := skip(slices.Concat(value, []byte(after)), 0); got != len(value) {
+			if got := rawjson.End(slices.Concat(value, []byte(after)), 0); got != len(value) {
 				t.Fatalf("%s ends at %d, not %d", value, len(value), got)
 			}
 		}

@@ -64,7 +64,7 @@ func (s *splitter) object(src []byte, at int, path *step, nested bool) (end int,
 	for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
 		key, name, start := member(src, at)
 		if s.strips(name) {
-			at = skip(src, start)
+			at = rawjson.End(src, start)
 			continue
 		}
 		mark, next := len(s.out), path.follow(name)
@@ -87,7 +87,7 @@ func (s *splitter) value(src []byte, at int, path *step, nested bool) (end int, 
 	switch first := src[at]; {
 	case first == 'n':
 		s.found = s.found || path != nil && (path.last || path.nests)
-		return skip(src, at), false
+		return rawjson.End(src, at), false
 	case path == nil:
 	case first == '[' && path.last:
 		return s.gather(src, at), false

@@ -62,7 +62,7 @@ func (w *writer) copy(src []byte, at int) int {
 		for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
 			key, name, start := member(src, at)
 			if w.drops(name, src[start]) {
-				at = skip(src, start)
+				at = rawjson.End(src, start)
 				continue
 			}
 			w.key(key)
@@ -77,7 +77,7 @@ func (w *writer) copy(src []byte, at int) int {
 		}
 		w.text("]")
 	default:
-		end := skip(src, at)
+		end := rawjson.End(src, at)
 		w.out = append(w.out, src[at:end]...)
 		return end
 	}
@@ -116,12 +116,12 @@ func (w *writer) projectObject(src []byte, at int, paths *step, left *omissions)
 		next := paths.follow(name)
 		// Once the loss is known and needs no name, strip cannot matter.
 		if next == nil && all.lost && left == nil || w.drops(name, src[start]) {
-			at = skip(src, start)
+			at = rawjson.End(src, start)
 			continue
 		}
 		var got outcome
 		if next == nil {
-			at = skip(src, start)
+			at = rawjson.End(src, start)
 		} else {
 			mark := len(w.out)
 			w.key(key)
@@ -151,7 +151,7 @@ func (w *writer) pick(src []byte, at int, path *step) (end int, found bool) {
 	case src[at] == '[':
 		end, found = w.pickElements(src, at, path)
 	default:
-		end = skip(src, at)
+		end = rawjson.End(src, at)
 	}
 	if !found {
 		w.out = append(w.out[:mark], "null"...)
@@ -164,7 +164,7 @@ func (w *writer) pickMember(src []byte, at int, path *step) (end int, found bool
 	for at = rawjson.Next(src, at+1); src[at] != '}'; at = rawjson.Next(src, at) {
 		_, name, start := member(src, at)
 		if next := path.follow(name); next == nil || found || w.drops(name, src[start]) {
-			at = skip(src, start)
+			at = rawjson.End(src, start)
 		} else {
 			w.out = w.out[:mark]
 			at, found = w.pick(src, start, next)
