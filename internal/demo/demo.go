@@ -49,7 +49,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 		defer s.jaeger.Stop()
 	}
-	ops := httptest.NewServer(newOpsServer(s.serverKey))
+	ops := httptest.NewServer(s.ops.handler(s.serverKey))
 	defer ops.Close()
 	s.serverURL = ops.URL + "/mcp"
 	cfg, err := s.writeConfig()

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -25,6 +26,7 @@ type ops struct {
 	rules    []firewallRule
 	tickets  []ticket
 	services []service
+	podLists atomic.Int64
 }
 
 type firewallRule struct {
@@ -45,8 +47,8 @@ type service struct {
 	Restarts int    `json:"restarts"`
 }
 
-func newOpsServer(key string) http.Handler {
-	o := &ops{
+func newOps() *ops {
+	return &ops{
 		rules: []firewallRule{
 			{"allow-web", "internet", "dmz", "allow"},
 			{"allow-db", "dmz", "database", "allow"},
@@ -55,6 +57,9 @@ func newOpsServer(key string) http.Handler {
 		tickets:  []ticket{{"CHG1042", "Restart billing to load its new certificate"}},
 		services: []service{{"billing", "prod", 0}, {"billing", "dev", 0}, {"search", "prod", 0}},
 	}
+}
+
+func (o *ops) handler(key string) http.Handler {
 	mcpServer := server.NewMCPServer("ops", "1.0.0", server.WithToolHandlerMiddleware(o.oneAtATime))
 	mcpServer.AddTools(o.tools()...)
 	handler := server.NewStreamableHTTPServer(mcpServer)
@@ -82,7 +87,7 @@ func (o *ops) tools() []server.ServerTool {
 	return []server.ServerTool{
 		tool("get_connection", "Show how this server is being reached.", getConnection),
 		tool("list_firewall_rules", "List the firewall's rules, in order.", lister("rules", &o.rules)),
-		tool("list_services", "List the services of every environment.", lister("services", &o.services)),
+		tool("list_pods", "List the pods that run the services.", o.listPods),
 		tool("list_tickets", "List the change tickets.", lister("tickets", &o.tickets)),
 		tool("create_ticket", "Open a change ticket.", o.createTicket, required("title", "What is to change.")),
 		tool("delete_firewall_rule", "Delete a firewall rule.", o.deleteRule, required("name", "The rule's name.")),

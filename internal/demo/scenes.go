@@ -24,6 +24,10 @@ func (s *stage) scenes() []scene {
 		{"The server's key is used and never seen", keyNeverSeen},
 		{"A server's own error passes through", serversError},
 		{"The refused call is on record, without its secret", refusalOnRecord},
+		{"A large result arrives with a fraction of the tokens", leanedResult},
+		{"Another view of it comes from the cache", cacheHit},
+		{"A bad argument is explained, and never reaches the server", badArgument},
+		{"A profile is proposed from a sample, and tried", suggestAndPreview},
 	}
 	if s.jaeger != nil {
 		scenes = append(scenes, scene{"Jaeger finds who did what, and whether it was allowed", tracesInJaeger})
@@ -45,7 +49,7 @@ func differentTools(ctx context.Context, s *stage) error {
 		return err
 	}
 	return errors.Join(
-		want(slices.Equal(reader, []string{"get_connection", "list_firewall_rules", "list_services", "list_tickets"}),
+		want(slices.Equal(reader, []string{"get_connection", "list_firewall_rules", "list_pods", "list_tickets"}),
 			"the get and list tools for the reader"),
 		want(len(admin) == len(new(ops).tools()), "every tool for the admin"))
 }

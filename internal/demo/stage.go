@@ -23,6 +23,7 @@ type stage struct {
 	// url reaches the operations server through the gateway, and serverURL directly.
 	url, serverURL string
 	serverKey      string
+	ops            *ops
 	reader, admin  caller
 	// jaeger is nil unless the demo runs one.
 	jaeger *jaeger.Jaeger
@@ -30,7 +31,7 @@ type stage struct {
 
 type caller struct{ name, token string }
 
-type arguments map[string]string
+type arguments map[string]any
 
 // answer is a tool's result.
 type answer struct {
@@ -42,6 +43,7 @@ func newStage(out io.Writer, dir string) *stage {
 	return &stage{
 		out:       out,
 		dir:       dir,
+		ops:       newOps(),
 		serverKey: "ops-" + rand.Text(),
 		reader:    caller{"reader", "tg_" + rand.Text()},
 		admin:     caller{"admin", "tg_" + rand.Text()},
@@ -121,17 +123,35 @@ func (s *stage) call(ctx context.Context, who caller, tool string, args argument
 		return answer{}, err
 	}
 	request := tool + " " + string(encoded)
-	result, err := c.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: args}})
+	result, err := c.CallTool(ctx, callRequest(tool, args))
 	if err != nil {
 		s.show(who.name, request, err.Error())
 		return answer{}, err
 	}
+	got := answerOf(result)
+	s.show(who.name, request, shorten(got.text))
+	return got, nil
+}
+
+func callRequest(tool string, args arguments) mcp.CallToolRequest {
+	return mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: args}}
+}
+
+func answerOf(result *mcp.CallToolResult) answer {
 	got := answer{isError: result.IsError}
 	for _, content := range result.Content {
 		got.text += mcp.GetTextFromContent(content)
 	}
-	s.show(who.name, request, got.text)
-	return got, nil
+	return got
+}
+
+// shorten leaves out the middle of a long answer.
+func shorten(text string) string {
+	const head, tail = 200, 100
+	if len(text) <= head+tail {
+		return text
+	}
+	return text[:head] + " ... " + text[len(text)-tail:]
 }
 
 // want fails a scene, saying what the answer just printed should have been.

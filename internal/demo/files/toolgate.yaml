@@ -21,6 +21,9 @@ servers:
       X-Api-Key: {file: ops.key}
     tools: # a tool that no entry matches needs admin
       - {match: [get_*, list_*], mode: read}
+      - match: list_pods
+        cache: 60s
+        lean: {items: pods, fields: [name, status.phase], strip: [selfLink], format: table}
       - {match: create_ticket, mode: standard}
       - {match: restart_service, mode: full}
       - {match: delete_*, mode: admin}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"toolgate/internal/lean"
+	"toolgate/internal/leantool"
+)
+
+func newLean(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lean",
+		Short: "Find and try the profile that makes a tool's results smaller",
+		Example: `  toolgate lean suggest pods.json
+  toolgate lean preview pods.json --fields metadata.name,status.phase`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newLeanPreview(g), newLeanSuggest(g))
+	return cmd
+}
+
+func newLeanPreview(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "preview [FILE]",
+		Short: "Show a leaned result, with its tokens before and after",
+		Long: `Lean a JSON file (- for stdin), or the result of a live call to --server and --tool.
+The profile is that tool's in the config, and flags replace its keys. The result
+goes to stdout, and the ` + leantool.Encoding + ` tokens of the compact JSON to stderr.
+A live call uses the server's credentials; no policy or audit applies.`,
+		Example: `  toolgate lean preview pods.json --fields metadata.name,status.phase --format table
+  toolgate lean preview --server firewall --tool get_rules --args '{"zone": "dmz"}'
+  toolgate lean preview rules.json --server firewall --tool get_rules   # no call`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	source, view := addSample(cmd, g), addView(cmd)
+	override := addProfile(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the result and the figures as one JSON object")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if view.Offset < 0 {
+			return errors.New("--offset must be 0 or more")
+		}
+		profile, err := source.profile()
+		if err != nil {
+			return err
+		}
+		override(&profile)
+		if err := profile.Check(); err != nil {
+			return err
+		}
+		doc, err := source.read(cmd, files)
+		if err != nil {
+			return err
+		}
+		preview, err := leantool.Show(doc, profile, *view)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printLeanJSON(cmd.OutOrStdout(), preview)
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", preview.Result)
+		cmd.PrintErrln(preview.Saving)
+		return err
+	}
+	return cmd
+}
+
+// addProfile adds a flag for each key of a profile, and returns what applies those that were given.
+func addProfile(cmd *cobra.Command) func(*leantool.Profile) {
+	flags := cmd.Flags()
+	var given leantool.Profile
+	flags.StringVar(&given.Items, "items", "", "dotted `path` of the list, with [] for nested lists")
+	flags.StringVar(&given.Name, "name", "", "dotted `path` that --pattern matches (default name)")
+	flags.StringSliceVar(&given.Fields, "fields", nil, "dotted `paths` to keep of each item")
+	flags.StringSliceVar(&given.Strip, "strip", nil, "`keys` to remove at any depth")
+	flags.StringVar(&given.Format, "format", "", "objects (the default) or table")
+	flags.StringVar(&given.MaxBytes, "max-bytes", "", "largest `size` of a page, such as 16KiB")
+	given.Limit = flags.Int("limit", 0, "items on a page (default 100)")
+	return func(p *leantool.Profile) {
+		for name, set := range map[string]func(){
+			"items":     func() { p.Items = given.Items },
+			"name":      func() { p.Name = given.Name },
+			"fields":    func() { p.Fields = given.Fields },
+			"strip":     func() { p.Strip = given.Strip },
+			"format":    func() { p.Format = given.Format },
+			"max-bytes": func() { p.MaxBytes = given.MaxBytes },
+			"limit":     func() { p.Limit = given.Limit },
+		} {
+			if flags.Changed(name) {
+				set()
+			}
+		}
+	}
+}
+
+// addView adds the flags that stand for a caller's parameters.
+func addView(cmd *cobra.Command) *lean.View {
+	view, flags := &lean.View{}, cmd.Flags()
+	flags.BoolVar(&view.Verbose, "verbose", false, "keep every field that is not stripped")
+	flags.StringVar(&view.Pattern, "pattern", "", "keep the items whose name holds this `text`")
+	flags.IntVar(&view.Offset, "offset", 0, "items to skip")
+	flags.BoolVar(&view.Whole, "all", false, "keep every item, as for a tool that pages by itself")
+	for _, paging := range []string{"pattern", "offset"} {
+		cmd.MarkFlagsMutuallyExclusive("all", paging)
+	}
+	return view
+}
+
+func newLeanSuggest(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "suggest [FILE]",
+		Short: "Propose a profile from a sample",
+		Long: `Propose a lean profile for a JSON file (- for stdin), or for the result of a live
+call to --server and --tool, and say what it saves. It goes by the sample's shape
+and the names of its keys, so read it before you paste it into an entry of tools.`,
+		Example: `  kubectl get pods -o json | toolgate lean suggest -
+  toolgate lean suggest --server firewall --tool get_rules`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	source := addSample(cmd, g)
+	asJSON := cmd.Flags().Bool("json", false, "print the profile and the figures as one JSON object")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		doc, err := source.read(cmd, files)
+		if err != nil {
+			return err
+		}
+		suggestion, err := leantool.Suggest(doc)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printLeanJSON(cmd.OutOrStdout(), suggestion)
+		}
+		text, err := suggestion.Text()
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), text)
+		}
+		return err
+	}
+	return cmd
+}
+
+func printLeanJSON[T leantool.Preview | leantool.Suggestion](w io.Writer, report T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}
