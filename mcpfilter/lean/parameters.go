@@ -65,7 +65,7 @@ func (c *choice) readFields(v rawjson.Value) error {
 	size := 0
 	for path := range v.Elements() {
 		if path.Kind() != rawjson.String {
-			return invalid("fields/"+strconv.Itoa(len(c.Fields)), "type", "must be a string")
+			return invalid(fmt.Sprintf("fields[%d]", len(c.Fields)), "type", "must be a string")
 		}
 		if size += len(path) + 1; size > maxFieldsBytes {
 			return invalid("fields", "maxItems", fmt.Sprintf("must be at most %d bytes in all", maxFieldsBytes))
@@ -112,7 +112,7 @@ func integer(name string, v rawjson.Value, least, most int) (int, error) {
 
 func invalid(path, validator, rule string) error {
 	return &wire.Fault{
-		Code: wire.InvalidArguments, Message: fmt.Sprintf("The argument %s %s.", path, rule),
-		Details: rawjson.Of("path", rawjson.Quote("/"+path)).With("validator", rawjson.Quote(validator)),
+		Code: wire.InvalidArguments, Retryable: true, Message: fmt.Sprintf("Invalid arguments: $.%s %s.", path, rule),
+		Details: rawjson.Of("path", rawjson.Quote("$."+path)).With("validator", rawjson.Quote(validator)),
 	}
 }

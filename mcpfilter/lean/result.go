@@ -33,10 +33,7 @@ func leanResult(profile *lean.Profile, result rawjson.Value, view lean.View, err
 		view = lean.View{Verbose: view.Verbose, Fields: view.Fields, Hint: view.Hint, Whole: true}
 	}
 	shape := func(document rawjson.Value) rawjson.Value {
-		leaned, shape := profile.Apply(document, view)
-		if shape == lean.Untouched {
-			return profile.Strip(document)
-		}
+		leaned, _ := profile.Apply(document, view)
 		return leaned
 	}
 	var leaned, data rawjson.Value
