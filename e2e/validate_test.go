@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"toolgate/e2e/harness"
+)
+
+const (
+	invalidArguments = "INVALID_TOOL_ARGUMENTS"
+	podsSchema       = `{"type":"object","required":["env"],"properties":{"env":{"enum":["dev","prod"]},"note":{"type":["string","null"]},` +
+		`"ids":{"type":"array","items":{"type":"integer"}},"filter":{"type":"object","properties":{"team":{"type":"string"}}}}}`
+)
+
+func defineEcho(srv *harness.Server, name, schema string) {
+	srv.Define(`{"name":"`+name+`","inputSchema":`+schema+`}`, harness.Echo)
+}
+
+func TestInvalidArgumentsNeverReachTheServer(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{}, `tools: [{match: "get_*", mode: read}, {match: get_loose, validate: false}]`)
+		defineEcho(srv, "get_pods", podsSchema)
+		defineEcho(srv, "get_loose", podsSchema)
+		harness.EachEra(t, func(t *testing.T, era harness.Era) {
+			c := gw.Connect(t, era, "ops", harness.Reader)
+			for arguments, want := range map[string]string{
+				`null`:                                      "$ required",
+				`{"env":"hunter2"}`:                         "$.env enum",
+				`{"env":"dev","ids":[1,"hunter2"]}`:         "$.ids[1] type",
+				`{"env":"dev","ids":[1e999999999]}`:         "$.ids[0] limit",
+				`{"env":"dev","filter":{"Team":"hunter2"}}`: "$.filter.Team properties",
+				`{"env":"dev","note":"null"}`:               "$.note type",
+			} {
+				reply := c.Call("get_pods", arguments)
+				fault := reply.WantToolError(invalidArguments)
+				wantEqual(t, arguments, fault.Get("details.path").Str+" "+fault.Get("details.validator").Str, want)
+				wantEqual(t, "retryable", fault.Get("retryable").Raw, "true")
+				wantAbsent(t, reply.Body(), "hunter2")
+				c.Call("get_loose", arguments).WantOK()
+			}
+		})
+		wantEqual(t, "calls", len(srv.Calls("get_pods")), 0)
+		const valid = `{"ids":[9007199254740993, 1.0],"env":"dev"}`
+		wantEqual(t, "the echo", gw.Modern(t, "ops", harness.Reader).Call("get_pods", valid).Text(), valid)
+	})
+}
+
+func TestASchemaThatCannotBeCompiledIsWarnedOfOnceAndNothingIsFetched(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{})
+		elsewhere := harness.NewServer(t, harness.ServerSpec{})
+		defineEcho(srv, "get_remote", `{"required":["b"],"properties":{"a":{"$ref":"`+elsewhere.URL+`"}}}`)
+		defineEcho(srv, "get_lookahead", `{"required":["b"],"properties":{"a":{"pattern":"(?=x)"}}}`)
+		defineEcho(srv, "get_pods", podsSchema)
+		c := gw.Modern(t, "ops", harness.Reader)
+		for _, tool := range []string{"get_remote", "get_lookahead"} {
+			c.Call(tool, `{"a":"y"}`).WantOK()
+			c.Call(tool, `{"A":"y"}`).WantToolError(invalidArguments)
+		}
+		c.Call("get_pods", `{}`).WantToolError(invalidArguments)
+		gw.Stop()
+		wantEqual(t, "warnings", strings.Count(gw.Stderr(), "arguments are not validated"), 2)
+		wantEqual(t, "fetches", len(elsewhere.Requests()), 0)
+	})
+}
+
+func TestAnObjectSentAsAStringIsParsedAndJudgedAgain(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		srv := harness.NewServer(t, harness.ServerSpec{})
+		defineEcho(srv, "get_pods", podsSchema)
+		gw := harness.Start(t, mode, withPolicy("servers:"+srv.Entry("ops"), `deny contains "not payroll" if input.arguments.filter.team == "payroll"`))
+		c := gw.Modern(t, "ops", harness.Reader)
+		wantEqual(t, "the echo", c.Call("get_pods", `{"env":"dev","filter":"{\"team\":\"web\"}"}`).Text(), `{"env":"dev","filter":{"team":"web"}}`)
+		c.Call("get_pods", `{"env":"dev","filter":"{\"team\":\"payroll\"}"}`).WantToolError("POLICY_DENIED")
+		c.Call("get_pods", `{"env":"dev","filter":"{\"team\":\"web\",\"team\":\"payroll\"}"}`).WantToolError(invalidArguments)
+		wantUnseen(t, srv, "payroll")
+		gw.Audit(t).Await(harness.Fields{"args.filter.team": "web", "decision": "allow"})
+		gw.Audit(t).Await(harness.Fields{"args.filter.team": "payroll", "decision": "deny"})
+		gw.Stop()
+		wantEqual(t, "records", len(gw.Audit(t).Records(harness.Fields{"tool": "get_pods"})), 3)
+	})
+}
+
+func TestParamHeadersMustAgreeWithTheBody(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{})
+		defineEcho(srv, "get_zone", `{"properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`)
+		c := gw.Modern(t, "ops", harness.Reader)
+		c.Call("get_zone", `{"region":"eu"}`, "Mcp-Param-Region: us").WantError(400, headerMismatch)
+		c.Call("get_zone", `{"region":"eu"}`).WantError(400, headerMismatch)
+		c.Request("tools/call", `{"name":"get_zone"}`, "Mcp-Param-Region: us").WantError(400, headerMismatch)
+		wantEqual(t, "calls", len(srv.Calls("get_zone")), 0)
+		for _, spelling := range []string{"eu", "=?base64?ZXU=?="} {
+			c.Call("get_zone", `{"region":"eu"}`, "Mcp-Param-Region: "+spelling).WantOK()
+			wantEqual(t, "the header", srv.Last(t, "tools/call").Header.Get("Mcp-Param-Region"), spelling)
+		}
+		gw.Legacy(t, "ops", harness.Reader).Call("get_zone", `{"region":"eu"}`, "Mcp-Param-Region: us").WantOK()
+		wantEqual(t, "a legacy call's header", srv.Last(t, "tools/call").Header.Get("Mcp-Param-Region"), "")
+	})
+}
