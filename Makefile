@@ -1,22 +1,34 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BIN := bin/toolgate
+PREFIX ?= $(HOME)/.local
+DIST_DIR ?= dist
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 TOOLS := $(CURDIR)/.tools/bin
 # What the tests with the build tag "heavy" run, besides Envoy.
-HEAVY := node mcp-clients everything-server valkey kubernetes freshservice-mcp panos-mcp jaeger
+HEAVY := node mcp-clients everything-server valkey kubernetes docker freshservice-mcp panos-mcp jaeger
 
 export CGO_ENABLED := 0
 export GOFLAGS += -buildvcs=false -trimpath
 export REGAL_DISABLE_VERSION_CHECK := 1
 
-.PHONY: build tools tools-all tools-lint demo demo-jaeger test test-all lint help
+.PHONY: build install dist tools tools-all tools-lint demo demo-jaeger test test-all lint help
 
 build: ## Build the static binary bin/toolgate
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/toolgate ./cmd/toolgate
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o '$(BIN)' ./cmd/toolgate
+
+install: build ## Install it as PREFIX/bin/toolgate (PREFIX is ~/.local)
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 '$(BIN)' '$(DESTDIR)$(PREFIX)/bin/toolgate'
+
+dist: ## Write archives for DIST_PLATFORMS, the chart and checksums to dist/
+	@scripts/tool helm
+	PATH="$(TOOLS):$$PATH" VERSION='$(VERSION)' DIST_DIR='$(DIST_DIR)' DIST_PLATFORMS='$(DIST_PLATFORMS)' scripts/dist
 
 tools: ## Install Envoy as .tools/bin/envoy
 	@scripts/tool envoy
 
 tools-lint: ## Install the linters
-	@scripts/tool golangci-lint regal
+	@scripts/tool golangci-lint regal actionlint
 
 tools-all: tools ## Install all that test-all needs (building Jaeger takes minutes, once)
 	@scripts/tool $(HEAVY)
@@ -35,10 +47,11 @@ test: tools ## Run the Go and Rego tests, with real Envoy
 test-all: tools-all ## Also test with the conformance suite, real clients and servers, Jaeger, Valkey and Kubernetes
 	PATH="$(TOOLS):$$PATH" go test -tags heavy -timeout 45m ./...
 
-lint: tools-lint ## Lint the Go code, its tests and the Rego
+lint: tools-lint ## Lint the Go code, its tests, the Rego and the workflows
 	"$(TOOLS)/golangci-lint" run ./...
 	go vet -tags heavy ./...
 	"$(TOOLS)/regal" lint policies
+	"$(TOOLS)/actionlint" .github/workflows/*.yaml
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
