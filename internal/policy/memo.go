@@ -3,16 +3,15 @@ package policy
 import (
 	"strings"
 
-	"github.com/maypok86/otter/v2"
-
 	"toolgate/internal/access"
+	"toolgate/internal/bounded"
 )
 
 const (
 	// memoBytes bounds each memo, by an estimate of what its entries hold.
 	memoBytes = 8 << 20
 	// entryBytes is about what an entry costs apart from its text.
-	entryBytes = 256
+	entryBytes = 64
 	// termBytes is about what a Rego value costs apart from its text.
 	termBytes = 96
 	// maxKeyBytes keeps large names and arguments, which seldom come twice,
@@ -54,36 +53,25 @@ type memoKey[K any] interface {
 	clone() K
 }
 
-type weighed[V any] struct {
-	value V
-	bytes int
-}
-
 // memo remembers answers that never go stale: they end with their Engine, or
 // when more useful ones need the room. The zero memo remembers nothing.
 type memo[K memoKey[K], V any] struct {
-	cache *otter.Cache[K, weighed[V]]
+	answers bounded.Map[K, V]
 }
 
 func newMemo[K memoKey[K], V any]() memo[K, V] {
-	return memo[K, V]{otter.Must(&otter.Options[K, weighed[V]]{
-		MaximumWeight: memoBytes,
-		Weigher:       func(_ K, entry weighed[V]) uint32 { return uint32(min(entry.bytes, 2*memoBytes)) },
-		// Upkeep is brief, and a goroutine would cost more than it.
-		Executor: func(upkeep func()) { upkeep() },
-	})}
+	return memo[K, V]{bounded.New[K, V](memoBytes, bounded.Never)}
 }
 
 func (m memo[K, V]) get(key K) (value V, ok bool) {
-	if m.cache == nil || key.size() > maxKeyBytes {
+	if key.size() > maxKeyBytes {
 		return value, false
 	}
-	entry, ok := m.cache.GetIfPresent(key)
-	return entry.value, ok
+	return m.answers.Get(key)
 }
 
 func (m memo[K, V]) put(key K, value V, valueBytes int) {
-	if m.cache != nil && key.size() <= maxKeyBytes {
-		m.cache.Set(key.clone(), weighed[V]{value, entryBytes + key.size() + valueBytes})
+	if key.size() <= maxKeyBytes {
+		m.answers.Set(key.clone(), value, entryBytes+key.size()+valueBytes, 0)
 	}
 }

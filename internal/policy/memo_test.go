@@ -105,8 +105,13 @@ func TestAMemoIsBoundedInBytes(t *testing.T) {
 	for i := range 3 * memoBytes / nameBytes {
 		m.put(subject{name: fmt.Sprintf("%0*d", nameBytes, i)}, true, 0)
 	}
-	m.cache.CleanUp()
-	if held := m.cache.EstimatedSize() * nameBytes; held == 0 || held > memoBytes {
+	held := 0
+	for i := range 3 * memoBytes / nameBytes {
+		if _, found := m.get(subject{name: fmt.Sprintf("%0*d", nameBytes, i)}); found {
+			held += nameBytes
+		}
+	}
+	if held == 0 || held > memoBytes {
 		t.Errorf("holds %d bytes of names, want some and at most %d", held, memoBytes)
 	}
 }

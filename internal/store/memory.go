@@ -2,20 +2,16 @@ package store
 
 import (
 	"context"
-	"math"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
+	"toolgate/internal/bounded"
 )
-
-// entryOverhead is roughly what an entry costs beside its key and value.
-const entryOverhead = 200
 
 // Memory is a store for one process.
 type Memory struct {
-	results *otter.Cache[string, entry]
+	results bounded.Map[string, entry]
 
 	mu sync.Mutex
 	// scopes are the config's servers, so they need no cap.
@@ -25,24 +21,13 @@ type Memory struct {
 type entry struct {
 	value   []byte
 	version Version
-	ttl     time.Duration
 }
 
 type scope struct{ changes, running int }
 
 // NewMemory returns a store whose cache holds at most cacheBytes.
 func NewMemory(cacheBytes int64) *Memory {
-	return &Memory{results: newEntries(cacheBytes), scopes: map[string]*scope{}}
-}
-
-func newEntries(bytes int64) *otter.Cache[string, entry] {
-	return otter.Must(&otter.Options[string, entry]{
-		MaximumWeight: uint64(bytes),
-		Weigher: func(key string, e entry) uint32 {
-			return uint32(min(entryOverhead+len(key)+cap(e.value), math.MaxInt32))
-		},
-		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[string, entry]) time.Duration { return e.Value.ttl }),
-	})
+	return &Memory{results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{}}
 }
 
 func (m *Memory) update(name string, edit func(*scope)) Version {
@@ -64,7 +49,7 @@ func (m *Memory) version(name string) Version { return m.update(name, func(*scop
 // Lookup implements Cache.
 func (m *Memory) Lookup(_ context.Context, scope, key string) ([]byte, Version, error) {
 	version := m.version(scope)
-	if e, found := m.results.GetIfPresent(scope + "/" + key); found && e.version == version {
+	if e, found := m.results.Get(scope + "/" + key); found && e.version == version {
 		return e.value, version, nil
 	}
 	return nil, version, nil
@@ -73,7 +58,7 @@ func (m *Memory) Lookup(_ context.Context, scope, key string) ([]byte, Version, 
 // Fill implements Cache.
 func (m *Memory) Fill(_ context.Context, scope, key string, version Version, value []byte, ttl time.Duration) error {
 	if version != "" && version == m.version(scope) {
-		m.results.Set(scope+"/"+key, entry{value, version, ttl})
+		m.results.Set(scope+"/"+key, entry{value, version}, len(scope)+len(key)+cap(value), ttl)
 	}
 	return nil
 }

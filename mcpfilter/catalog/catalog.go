@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"toolgate/internal/bounded"
 	"toolgate/internal/rawjson"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
@@ -31,8 +31,8 @@ const (
 type Catalog struct {
 	log         *slog.Logger
 	fetch       call.Handler
-	lists       *otter.Cache[key, *list]
-	definitions *otter.Cache[[32]byte, *call.Definition]
+	lists       bounded.Map[key, *list]
+	definitions bounded.Map[[32]byte, *call.Definition]
 	fetching    singleflight.Group
 	// changed holds, for each server, when it last said that its tools changed.
 	changed sync.Map
@@ -56,14 +56,8 @@ type list struct {
 func New(log *slog.Logger, fetch call.Handler) *Catalog {
 	return &Catalog{
 		log: log, fetch: fetch,
-		lists: otter.Must(&otter.Options[key, *list]{
-			MaximumWeight: maxBytes, Weigher: func(_ key, l *list) uint32 { return uint32(min(l.weight, maxBytes)) },
-			ExpiryCalculator: otter.ExpiryWriting[key, *list](2 * lifetime),
-		}),
-		definitions: otter.Must(&otter.Options[[32]byte, *call.Definition]{
-			MaximumWeight: maxBytes, Weigher: func(_ [32]byte, d *call.Definition) uint32 { return uint32(len(d.Raw) + 256) },
-			ExpiryCalculator: otter.ExpiryAccessing[[32]byte, *call.Definition](2 * lifetime),
-		}),
+		lists:       bounded.New[key, *list](maxBytes, bounded.SinceSet),
+		definitions: bounded.New[[32]byte, *call.Definition](maxBytes, bounded.SinceUse),
 	}
 }
 
@@ -80,7 +74,7 @@ func (k *Catalog) Forget(server string) { k.changed.Store(server, time.Now()) }
 
 // current returns the caller's list, unless it may be out of date.
 func (k *Catalog) current(c *call.Call) *list {
-	l, found := k.lists.GetIfPresent(keyOf(c))
+	l, found := k.lists.Get(keyOf(c))
 	if !found || time.Since(l.learned) > lifetime {
 		return nil
 	}
@@ -109,7 +103,7 @@ func (k *Catalog) Learn(ctx context.Context, c *call.Call, next call.Handler) (c
 			l = &list{tools: maps.Clone(earlier.tools), learned: earlier.learned, weight: earlier.weight}
 		}
 		k.add(l, tools)
-		k.lists.Set(keyOf(c), l)
+		k.lists.Set(keyOf(c), l, l.weight, lifetime)
 		if result.Value().Get("nextCursor").Text() == "" {
 			k.report(ctx, c, l)
 		}
@@ -121,10 +115,10 @@ func (k *Catalog) add(l *list, tools rawjson.Value) (added []*call.Definition) {
 	const overhead = 64
 	l.weight += 4 * overhead
 	for raw := range tools.Elements() {
-		definition, shared := k.definitions.GetIfPresent(sha256.Sum256(raw))
+		definition, shared := k.definitions.Get(sha256.Sum256(raw))
 		if !shared {
 			definition = call.Define(raw)
-			k.definitions.Set(definition.Digest, definition)
+			k.definitions.Set(definition.Digest, definition, len(raw), 2*lifetime)
 			l.weight += len(raw)
 		}
 		l.tools[definition.Name] = definition

@@ -79,7 +79,7 @@ func (k *Catalog) fetchPages(ctx context.Context, c *call.Call) (all []*call.Def
 		}
 		all = append(all, k.add(l, page.Get("tools"))...)
 		if page.Get("nextCursor").Text() == "" {
-			k.lists.Set(keyOf(c), l)
+			k.lists.Set(keyOf(c), l, l.weight, lifetime)
 			k.report(ctx, c, l)
 			return all, nil
 		}

@@ -8,8 +8,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"toolgate/internal/bounded"
 	"toolgate/internal/rawjson"
 	"toolgate/internal/seal"
 	"toolgate/internal/wire"
@@ -25,16 +24,12 @@ const (
 
 // Handles seals handles, and remembers whose each task is.
 type Handles struct {
-	tasks *otter.Cache[taskKey, seal.Token]
+	tasks bounded.Map[taskKey, seal.Token]
 }
 
 // New returns the stage's state.
 func New() *Handles {
-	return &Handles{tasks: otter.Must(&otter.Options[taskKey, seal.Token]{
-		MaximumWeight:    rememberedBytes,
-		Weigher:          func(k taskKey, t seal.Token) uint32 { return uint32(128 + len(k.owner) + len(k.id) + len(t)) },
-		ExpiryCalculator: otter.ExpiryAccessing[taskKey, seal.Token](rememberedFor),
-	})}
+	return &Handles{tasks: bounded.New[taskKey, seal.Token](rememberedBytes, bounded.SinceUse)}
 }
 
 // Stage opens the handles in a request, and seals those that come back.

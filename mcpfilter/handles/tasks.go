@@ -23,6 +23,10 @@ func taskBinding(c *call.Call) seal.Binding {
 
 func keyOf(c *call.Call, id string) taskKey { return taskKey{c.Caller.Owner(), c.Server.Name, id} }
 
+func (h *Handles) remember(key taskKey, token seal.Token) {
+	h.tasks.Set(key, token, len(key.owner)+len(key.id)+len(token), rememberedFor)
+}
+
 func related() []string { return []string{"_meta", wire.MetaRelatedTask, "taskId"} }
 
 func (h *Handles) openTask(c *call.Call, sealed rawjson.Value) (task, error) {
@@ -32,7 +36,7 @@ func (h *Handles) openTask(c *call.Call, sealed rawjson.Value) (task, error) {
 	if !ok || json.Unmarshal(plain, &t) != nil {
 		return t, wire.InvalidParams("Unknown task").Because("the task id is forged, or is another caller's")
 	}
-	h.tasks.Set(keyOf(c, t.ID), token)
+	h.remember(keyOf(c, t.ID), token)
 	return t, nil
 }
 
@@ -80,7 +84,7 @@ func (h *Handles) openReply(c *call.Call) (err error) {
 func (h *Handles) sealed(c *call.Call, id rawjson.Value, claim bool) (rawjson.Value, bool) {
 	key := keyOf(c, id.Text())
 	if !claim {
-		token, found := h.tasks.GetIfPresent(key)
+		token, found := h.tasks.Get(key)
 		return rawjson.Quote(token), found
 	}
 	plain, err := json.Marshal(task{ID: key.id, Origin: c.Origin})
@@ -88,7 +92,7 @@ func (h *Handles) sealed(c *call.Call, id rawjson.Value, claim bool) (rawjson.Va
 		return nil, false
 	}
 	token := c.State.Ring.SealToken(taskBinding(c), plain)
-	h.tasks.Set(key, token)
+	h.remember(key, token)
 	return rawjson.Quote(token), true
 }
 
@@ -139,6 +143,12 @@ func (h *Handles) sealEvent(c *call.Call, m *wire.Message) *wire.Message {
 	}
 	if !own {
 		return nil
+	}
+	if params.Get("result") != nil {
+		// Only tasks/get passes a result through its tool's profile.
+		if t, err := h.openTask(c, params.Get("taskId")); err == nil && c.Server.Tool(t.Origin.Name).Lean != nil {
+			return nil
+		}
 	}
 	if ids := params.Get("notifications", "taskIds"); ids != nil {
 		var tokens []rawjson.Value

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"toolgate/internal/access"
+	"toolgate/internal/bounded"
 	"toolgate/internal/config"
 	"toolgate/internal/lean"
 	"toolgate/internal/rawjson"
@@ -28,7 +28,7 @@ const (
 
 // Leaner holds what has been worked out for each leaned tool.
 type Leaner struct {
-	plans *otter.Cache[planKey, *plan]
+	plans bounded.Map[planKey, *plan]
 	saved *prometheus.CounterVec
 }
 
@@ -41,11 +41,7 @@ type planKey struct {
 // New returns the stage's state.
 func New(metrics *telemetry.Metrics) *Leaner {
 	return &Leaner{
-		plans: otter.Must(&otter.Options[planKey, *plan]{
-			MaximumWeight:    rememberedBytes,
-			Weigher:          func(_ planKey, p *plan) uint32 { return uint32(4096 + len(p.advertised) + len(p.output)) },
-			ExpiryCalculator: otter.ExpiryAccessing[planKey, *plan](rememberedFor),
-		}),
+		plans: bounded.New[planKey, *plan](rememberedBytes, bounded.SinceUse),
 		saved: metrics.Counter("toolgate_lean_bytes_saved_total", "Bytes that leaning took out of results.", "server"),
 	}
 }
@@ -69,10 +65,10 @@ func (l *Leaner) plan(tool *config.Tool, definition *call.Definition) *plan {
 	if definition != nil {
 		key.digest = definition.Digest
 	}
-	p, known := l.plans.GetIfPresent(key)
+	p, known := l.plans.Get(key)
 	if !known {
 		p = newPlan(tool, definition)
-		l.plans.Set(key, p)
+		l.plans.Set(key, p, 4096+len(p.advertised)+len(p.output), rememberedFor)
 	}
 	return p
 }
@@ -82,7 +78,7 @@ func (l *Leaner) advertise(server *config.Server, result call.Result) call.Resul
 	changed := false
 	for raw := range result.Value().Get("tools").Elements() {
 		if tool := server.Tool(raw.Get("name").Text()); tool.Lean != nil {
-			p, known := l.plans.GetIfPresent(planKey{tool.Lean, sha256.Sum256(raw)})
+			p, known := l.plans.Get(planKey{tool.Lean, sha256.Sum256(raw)})
 			if !known {
 				p = l.plan(tool, call.Define(raw))
 			}

@@ -6,9 +6,9 @@ package validate
 import (
 	"context"
 	"log/slog"
+	"sync"
 
-	"github.com/maypok86/otter/v2"
-
+	"toolgate/internal/bounded"
 	"toolgate/internal/decide"
 	"toolgate/internal/rawjson"
 	"toolgate/internal/wire"
@@ -21,14 +21,14 @@ const maxBytes = 64 << 20
 // Validator holds the compiled schemas.
 type Validator struct {
 	log   *slog.Logger
-	tools *otter.Cache[[32]byte, *tool]
+	tools bounded.Map[[32]byte, *tool]
+	// compiling makes calls that arrive together compile, and warn, once.
+	compiling sync.Mutex
 }
 
 // New returns a validator that warns in log of schemas that it cannot use.
 func New(log *slog.Logger) *Validator {
-	return &Validator{log: log, tools: otter.Must(&otter.Options[[32]byte, *tool]{
-		MaximumWeight: maxBytes, Weigher: func(_ [32]byte, t *tool) uint32 { return t.weight },
-	})}
+	return &Validator{log: log, tools: bounded.New[[32]byte, *tool](maxBytes, bounded.Never)}
 }
 
 // Stage lets on only the calls whose arguments and headers fit their tool.
@@ -36,10 +36,7 @@ func (v *Validator) Stage(ctx context.Context, c *call.Call, next call.Handler) 
 	if c.Request.Method != wire.CallTool || c.Late || c.Definition == nil {
 		return next(ctx, c)
 	}
-	t, err := v.compiled(ctx, c)
-	if err != nil {
-		return call.Result{}, err
-	}
+	t := v.compiled(ctx, c)
 	sent := c.Request
 	if c.Server.Tool(sent.Name).Validate {
 		if err := checkArguments(ctx, c, t); err != nil {
@@ -58,18 +55,22 @@ func (v *Validator) Stage(ctx context.Context, c *call.Call, next call.Handler) 
 	return next(ctx, c)
 }
 
-func (v *Validator) compiled(ctx context.Context, c *call.Call) (*tool, error) {
-	if t, found := v.tools.GetIfPresent(c.Definition.Digest); found {
-		return t, nil
+func (v *Validator) compiled(ctx context.Context, c *call.Call) *tool {
+	if t, found := v.tools.Get(c.Definition.Digest); found {
+		return t
 	}
-	return v.tools.Get(ctx, c.Definition.Digest, otter.LoaderFunc[[32]byte, *tool](func(ctx context.Context, _ [32]byte) (*tool, error) {
-		t, err := compile(c.Definition.Input)
-		if err != nil {
-			v.log.WarnContext(ctx, "this tool's arguments are not validated, because its inputSchema cannot be compiled",
-				"server", c.Server.Name, "tool", c.Definition.Name, "error", clip(err.Error(), 500))
-		}
-		return t, nil
-	}))
+	v.compiling.Lock()
+	defer v.compiling.Unlock()
+	if t, found := v.tools.Get(c.Definition.Digest); found {
+		return t
+	}
+	t, err := compile(c.Definition.Input)
+	if err != nil {
+		v.log.WarnContext(ctx, "this tool's arguments are not validated, because its inputSchema cannot be compiled",
+			"server", c.Server.Name, "tool", c.Definition.Name, "error", clip(err.Error(), 500))
+	}
+	v.tools.Set(c.Definition.Digest, t, int(t.weight), 0)
+	return t
 }
 
 func checkArguments(ctx context.Context, c *call.Call, t *tool) error {
