@@ -19,6 +19,12 @@ type Options struct {
 	Version        string
 	// Admin, if set, is where the metrics are served whatever the config says.
 	Admin string
+	// EnvoyAdmin, for a filter alone, is the admin socket of the Envoy that it
+	// drains before it stops.
+	EnvoyAdmin string
+	// StopAfter, for extauthz alone, is a file such as the filter's socket. It
+	// stops only once that is gone.
+	StopAfter string
 	// Ready, if set, is called once calls can be served.
 	Ready func(url string)
 }
@@ -52,7 +58,7 @@ func Extauthz(ctx context.Context, o Options, address string) error {
 	}
 	server := p.serveGRPC(listener)
 	p.ready("extauthz", listener.Addr().String())
-	return run(ctx, server)
+	return run(ctx, awaitRemoval(o.StopAfter), server)
 }
 
 // Filter runs the filter alone, for an Envoy that someone else runs.
@@ -68,5 +74,5 @@ func Filter(ctx context.Context, o Options, address string) error {
 	}
 	server := p.serveHTTP(listener, p.filter)
 	p.ready("mcpfilter", listener.Addr().String())
-	return run(ctx, server)
+	return run(ctx, p.drainEnvoy(o.EnvoyAdmin), server)
 }

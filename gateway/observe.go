@@ -16,6 +16,7 @@ import (
 	"toolgate/internal/audit"
 	"toolgate/internal/config"
 	"toolgate/internal/telemetry"
+	"toolgate/internal/wire"
 )
 
 // flushTimeout bounds the wait for a collector at shutdown.
@@ -67,7 +68,7 @@ func (p *process) adminAddress() string {
 	return netip.AddrPortFrom(address.Addr(), address.Port()+1).String()
 }
 
-// serveAdmin serves the metrics, and returns how to stop.
+// serveAdmin serves the metrics and a sign of life, and returns how to stop.
 func serveAdmin(ctx context.Context, address string, metrics *telemetry.Metrics) (stop func(), _ error) {
 	listener, err := listen(ctx, address)
 	if err != nil {
@@ -75,6 +76,7 @@ func serveAdmin(ctx context.Context, address string, metrics *telemetry.Metrics)
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", metrics.Handler())
+	routes.HandleFunc("GET "+wire.HealthPath, func(http.ResponseWriter, *http.Request) {})
 	s := &http.Server{Handler: routes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
 	background(func() error { return s.Serve(listener) })
 	return func() { _ = s.Close() }, nil

@@ -3,10 +3,13 @@ package gateway
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -15,8 +18,7 @@ import (
 )
 
 const (
-	// ShutdownGrace is how long calls in flight get to finish. It ends within
-	// Kubernetes' default grace period.
+	// ShutdownGrace is how long calls in flight get to finish.
 	ShutdownGrace = 25 * time.Second
 
 	headerTimeout = 10 * time.Second
@@ -91,9 +93,21 @@ func (p *process) serveGRPC(listener net.Listener) server {
 // listen takes host:port or unix:/path.
 func listen(ctx context.Context, address string) (net.Listener, error) {
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
+		removeStaleSocket(ctx, path)
 		return new(net.ListenConfig).Listen(ctx, "unix", path)
 	}
 	return new(net.ListenConfig).Listen(ctx, "tcp", address)
+}
+
+// removeStaleSocket clears what a killed process left, or a restarted container
+// could never listen again. If it cannot, listening says why.
+func removeStaleSocket(ctx context.Context, path string) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
+	if err == nil {
+		_ = conn.Close()
+	} else if info, _ := os.Lstat(path); errors.Is(err, syscall.ECONNREFUSED) && info != nil && info.Mode().Type() == os.ModeSocket {
+		_ = os.Remove(path)
+	}
 }
 
 // listenPublic does for a gateway with no Envoy what Envoy's listener does.

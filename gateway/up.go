@@ -61,18 +61,15 @@ func Up(ctx context.Context, o Options) error {
 		return err
 	}
 	p.ready("up", p.url(proxy.Addr()))
-	return run(ctx, p.supervise(proxy), filter, check)
+	return run(ctx, p.supervise(proxy, options.AdminSocket), filter, check)
 }
 
 // supervise stops Envoy first, while the services behind it still answer.
-func (p *process) supervise(proxy *envoy.Process) server {
+func (p *process) supervise(proxy *envoy.Process, adminSocket string) server {
 	return server{
 		failed: background(func() error { return fmt.Errorf("envoy ended: %w", <-proxy.Done()) }),
 		stop: func(ctx context.Context) {
-			if err := proxy.Drain(ctx); err != nil {
-				p.Log.Debug("draining Envoy", "error", err)
-			}
-			p.filter.Drain()
+			p.drainEnvoy(adminSocket).stop(ctx)
 			if err := proxy.Stop(ctx); err != nil {
 				p.Log.Warn("stopping Envoy", "error", err)
 			}

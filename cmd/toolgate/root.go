@@ -28,7 +28,7 @@ Each server in the config is served at /<name>/mcp.`,
 	g := addGlobals(root)
 	addGroup(root, "Run the gateway:", newUp(g), newServe(g), newExtauthz(g), newMCPFilter(g))
 	addGroup(root, "Set it up:", newDemo(g), newCheck(g), newToken(), newEnvoyConfig(g), newLean(g))
-	root.AddCommand(newVersion())
+	root.AddCommand(newProbe(), newVersion())
 	return root
 }
 

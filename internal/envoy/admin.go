@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -24,6 +25,17 @@ func Drain(ctx context.Context, adminSocket string) error {
 		}
 	}
 	return nil
+}
+
+// AwaitIdle waits until the Envoy at adminSocket has no request in flight, or
+// has gone. Call Drain first.
+func AwaitIdle(ctx context.Context, adminSocket string) error {
+	for {
+		if idle, err := admin(adminSocket).idle(ctx); idle || err != nil {
+			return ctx.Err()
+		}
+		time.Sleep(pollInterval)
+	}
 }
 
 // admin is the path of the Unix socket of an Envoy's admin interface.
@@ -69,9 +81,9 @@ func (a admin) listening(ctx context.Context) (string, error) {
 }
 
 // idle reports whether no request is in flight and the last answer has been written out.
-func (a admin) idle(ctx context.Context) bool {
+func (a admin) idle(ctx context.Context) (bool, error) {
 	gauges := []string{"downstream_rq_active", "downstream_cx_tx_bytes_buffered"}
 	filter := `^http\.` + ownName + `\.(` + strings.Join(gauges, "|") + `)$`
 	body, err := a.call(ctx, http.MethodGet, "/stats?filter="+url.QueryEscape(filter))
-	return err == nil && strings.Count(body, ": 0\n") == len(gauges)
+	return strings.Count(body, ": 0\n") == len(gauges), err
 }

@@ -163,14 +163,8 @@ func (p *Process) Drain(ctx context.Context) error { return Drain(ctx, string(p.
 // Envoy is gone when Stop returns; an error means that requests may have been cut.
 func (p *Process) Stop(ctx context.Context) error {
 	defer p.end()
-	for !p.admin.idle(ctx) {
-		select {
-		case <-p.exited:
-			return nil
-		case <-ctx.Done():
-			return fmt.Errorf("stopped Envoy without waiting for all requests: %w", ctx.Err())
-		case <-time.After(pollInterval):
-		}
+	if err := AwaitIdle(ctx, string(p.admin)); err != nil {
+		return fmt.Errorf("stopped Envoy without waiting for all requests: %w", err)
 	}
 	return nil
 }

@@ -1,0 +1,10 @@
+image: {repository: registry.example.com/toolgate}
+secrets: {tokens: [mcp-tokens], upstream: [firewall-key]}
+config:
+  auth:
+    tokens: [{subject: ci, token: {file: /secrets/mcp-tokens/ci}, mode: standard}]
+  servers:
+    firewall:
+      url: http://panos-mcp:8000/mcp
+      headers: {Authorization: {file: /secrets/firewall-key/key, prefix: "Bearer "}}
+      tools: [{match: "get_*", mode: read}, {match: "create_*", mode: standard}]

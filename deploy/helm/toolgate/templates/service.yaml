@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "toolgate.metadata" . | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  selector: {{- include "toolgate.selector" . | nindent 4 }}
+  ports:
+    - name: {{ include "toolgate.scheme" . }}
+      appProtocol: {{ include "toolgate.scheme" . }}
+      port: {{ int .Values.service.port }}
+      targetPort: 8080

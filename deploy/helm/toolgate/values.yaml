@@ -1,0 +1,102 @@
+# envoy: the pod runs its own Envoy (also the choice for an ambient mesh).
+# istio: the pod's Istio sidecar asks extauthz, and there is no second Envoy.
+mode: envoy
+
+# toolgate's own config. The chart sets listen, admin and key, and adds policies to policy.paths.
+config: {}
+
+# File names to Rego or data: --set-file 'policies.team\.rego=team.rego'
+policies: {}
+
+# Existing Secrets. Each is mounted at /secrets/<name>/, and its keys are environment variables too.
+secrets:
+  tokens: []    # callers' tokens: only extauthz gets these
+  upstream: []  # servers' keys and certificates: only mcpfilter gets these
+
+# The key that seals grants and sessions. By default it is made once and kept over upgrades.
+# `helm template` cannot see the old one, so GitOps needs a Secret of your own.
+key:
+  existingSecret: ""
+  keys: [key]   # its keys: the first seals and all open
+
+# A kubernetes.io/tls Secret, for Envoy to terminate TLS with.
+tlsSecret: ""
+
+image:
+  repository: toolgate  # none is published: build and push your own
+  tag: ""               # default: the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+env: []  # more variables for both services, such as OTEL_EXPORTER_OTLP_HEADERS
+
+replicas: 1
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  targetCPUUtilizationPercentage: 70
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# How long a stopping pod takes new calls, while load balancers learn of it. Calls then get 25 s to finish.
+drainDelaySeconds: 5
+
+envoy:
+  image: envoyproxy/envoy:v1.40.0
+  concurrency: 2
+  resources:
+    requests: {cpu: 100m, memory: 64Mi}
+    limits: {memory: 1280Mi}
+extauthz:
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 768Mi}
+mcpfilter:
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 1536Mi}
+
+service:
+  type: ClusterIP
+  port: 80
+  annotations: {}
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  tlsSecret: ""
+  annotations: {}
+httpRoute:
+  enabled: false
+  parentRefs: []
+  hostnames: []
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+# With a volume the audit log goes to /data/audit.jsonl, in a folder for each pod, and not to stdout.
+audit:
+  volume: {}  # any volume source, such as {persistentVolumeClaim: {claimName: audit}}
+
+# The MCP pods that only toolgate may reach: [{name: firewall, selector: {app: panos-mcp}, namespace: netops}]
+# The mode istio guards them with an AuthorizationPolicy, and either mode can with a NetworkPolicy.
+protect: []
+networkPolicy:
+  enabled: false
+istio:
+  trustDomain: cluster.local
+
+serviceAccount:
+  annotations: {}
+podAnnotations: {}
+podLabels: {}
+# On OpenShift, set the ids to null.
+podSecurityContext:
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+fullnameOverride: ""

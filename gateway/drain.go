@@ -1,0 +1,34 @@
+package gateway
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"toolgate/internal/envoy"
+)
+
+// drainEnvoy is the step of a shutdown in which Envoy stops taking requests and
+// finishes those that it has, while the services behind it still answer.
+func (p *process) drainEnvoy(adminSocket string) server {
+	return server{stop: func(ctx context.Context) {
+		if adminSocket == "" {
+			return
+		}
+		if err := envoy.Drain(ctx, adminSocket); err != nil {
+			p.Log.Debug("draining Envoy", "error", err)
+		}
+		p.filter.Drain()
+		_ = envoy.AwaitIdle(ctx, adminSocket) // The next step reports the calls that it cuts off.
+	}}
+}
+
+// awaitRemoval is a step that waits for a file to go. Kubernetes signals all of
+// a pod's containers at once, and this puts them in order.
+func awaitRemoval(path string) server {
+	return server{stop: func(ctx context.Context) {
+		for _, err := os.Stat(path); err == nil && ctx.Err() == nil; _, err = os.Stat(path) {
+			time.Sleep(50 * time.Millisecond)
+		}
+	}}
+}
