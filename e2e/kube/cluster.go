@@ -50,7 +50,7 @@ func Start(t testing.TB) *Cluster {
 	c := &Cluster{URL: "https://" + addr, dir: dir}
 	c.CAFile = c.write(t, "tls.crt", cert.CertPEM)
 	c.Kubeconfig = c.write(t, "kubeconfig", fmt.Sprintf(kubeconfig, c.URL, c.CAFile, token))
-	signer := c.write(t, "accounts.key", harness.NewCert(t, "accounts").KeyPEM)
+	signer := harness.NewCert(t, "accounts")
 	_, port, err := net.SplitHostPort(addr)
 	harness.Must(t, err)
 	server := launch(t, dir, "kube-apiserver",
@@ -59,7 +59,8 @@ func Start(t testing.TB) *Cluster {
 		"--tls-cert-file="+c.CAFile, "--tls-private-key-file="+c.write(t, "tls.key", cert.KeyPEM),
 		"--token-auth-file="+c.write(t, "tokens.csv", token+",admin,admin,system:masters\n"),
 		"--authorization-mode=RBAC", "--service-account-issuer="+c.URL,
-		"--service-account-key-file="+signer, "--service-account-signing-key-file="+signer,
+		"--service-account-key-file="+c.write(t, "accounts.crt", signer.CertPEM),
+		"--service-account-signing-key-file="+c.write(t, "accounts.key", signer.KeyPEM),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		// Without this, validation refuses a privileged Pod before Pod Security sees it.
 		"--allow-privileged=true",
