@@ -1,0 +1,16 @@
+# Run ./setup again after a change, since Envoy's bootstrap is made from this file.
+listen: 0.0.0.0:8080
+key: {file: /run/secrets/key}
+auth:
+  tokens:
+    - {subject: first-client, token: {file: /run/secrets/client_token}, mode: read}
+audit: {file: /data/audit.jsonl}
+tracing: {endpoint: "http://jaeger:4317"}
+servers:
+  # Put your own server here, and its key in secrets/server_key.
+  tools:
+    url: http://mcp-server:8000/mcp
+    headers:
+      Authorization: {file: /run/secrets/server_key, prefix: "Bearer "}
+    tools:
+      - {match: "{get,list}_*", mode: read}
