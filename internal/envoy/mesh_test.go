@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestTheChartsMeshFilterHasTheSameSettings(t *testing.T) {
 		t.Fatal(err)
 	}
 	want = bytes.Replace(want, []byte("toolgate envoy-config"), []byte("go test ./internal/envoy -update"), 1)
-	if *update {
+	if flag.Lookup("update").Value.String() == "true" {
 		if err := os.WriteFile(path, want, 0o644); err != nil {
 			t.Fatal(err)
 		}
