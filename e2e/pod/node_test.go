@@ -1,0 +1,197 @@
+//go:build heavy
+
+package pod
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"toolgate/e2e/harness"
+)
+
+// node maps what a Pod takes for granted, its ports and its mounts, to this machine.
+type node struct {
+	t       *testing.T
+	objects manifests
+	spec    podSpec
+	root    string
+	// addrs holds the loopback address that stands for each port of the Pod.
+	addrs map[string]string
+}
+
+// view is one container's sight of the machine.
+type view struct {
+	*node
+	container
+	dir    string
+	mounts map[string]string
+	env    map[string]string
+	// given holds every value that reached it from a Secret.
+	given []string
+}
+
+func newNode(t *testing.T, objects manifests, kind string, addrs map[string]string) *node {
+	t.Helper()
+	// t.TempDir is too long for the path of a Unix socket.
+	root, err := os.MkdirTemp("", "pod")
+	harness.Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	return &node{t: t, objects: objects, spec: objects.podSpec(t, kind), root: root, addrs: addrs}
+}
+
+func (n *node) addr(port string) string {
+	if n.addrs[port] == "" {
+		n.addrs[port] = harness.FreeAddr(n.t)
+	}
+	return n.addrs[port]
+}
+
+// view lays out a container's volumes and environment.
+func (n *node) view(c container) *view {
+	v := &view{node: n, container: c, dir: n.t.TempDir(), mounts: map[string]string{}, env: map[string]string{}}
+	volumes := map[string]volume{}
+	for _, m := range c.VolumeMounts {
+		i := slices.IndexFunc(n.spec.Volumes, func(vol volume) bool { return vol.Name == m.Name })
+		if i < 0 {
+			n.t.Fatalf("%s mounts %s, which is no volume", c.Name, m.Name)
+		}
+		vol, dir := n.spec.Volumes[i], filepath.Join(n.root, m.Name)
+		if vol.EmptyDir == nil {
+			dir = filepath.Join(v.dir, m.MountPath)
+		}
+		harness.Must(n.t, os.MkdirAll(dir, 0o700))
+		volumes[dir], v.mounts[m.MountPath] = vol, filepath.Join(dir, m.SubPath)
+	}
+	for dir, vol := range volumes {
+		v.fill(dir, vol)
+	}
+	v.setEnv()
+	return v
+}
+
+func (v *view) fill(dir string, vol volume) {
+	switch {
+	case vol.ConfigMap != nil:
+		v.project(dir, vol.ConfigMap, v.objects.data(v.t, "ConfigMap", vol.ConfigMap.Name), v.rewrite)
+	case vol.Secret != nil:
+		v.project(dir, vol.Secret, v.objects.data(v.t, "Secret", vol.Secret.SecretName), v.give)
+	case vol.EmptyDir == nil:
+		v.t.Fatalf("the volume %s is of a kind that the runner lacks", vol.Name)
+	}
+}
+
+func (v *view) project(dir string, p *projection, entries map[string]string, pass func(string) string) {
+	for _, item := range p.Items {
+		harness.WriteFile(v.t, filepath.Join(dir, item.Path), pass(v.entry(entries, item.Key)))
+	}
+	if len(p.Items) == 0 {
+		for key, value := range entries {
+			harness.WriteFile(v.t, filepath.Join(dir, key), pass(value))
+		}
+	}
+}
+
+func (v *view) entry(entries map[string]string, key string) string {
+	value, ok := entries[key]
+	if !ok {
+		v.t.Fatalf("%s needs the missing key %s", v.Name, key)
+	}
+	return value
+}
+
+func (v *view) give(value string) string {
+	v.given = append(v.given, value)
+	return value
+}
+
+func (v *view) setEnv() {
+	for _, from := range v.EnvFrom {
+		kind, pass := "Secret", v.give
+		if from.ConfigMapRef != nil {
+			kind, pass = "ConfigMap", v.rewrite
+		}
+		for key, value := range v.objects.data(v.t, kind, cmp.Or(from.ConfigMapRef, from.SecretRef).Name) {
+			v.env[from.Prefix+key] = pass(value)
+		}
+	}
+	for _, e := range v.Env {
+		switch from := e.ValueFrom; {
+		case from == nil:
+			v.env[e.Name] = v.rewrite(e.Value)
+		case from.SecretKeyRef != nil:
+			v.env[e.Name] = v.give(v.entry(v.objects.data(v.t, "Secret", from.SecretKeyRef.Name), from.SecretKeyRef.Key))
+		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.name":
+			v.env[e.Name] = filepath.Base(v.root)
+		default:
+			v.t.Fatalf("the variable %s has a source that the runner lacks", e.Name)
+		}
+	}
+}
+
+// rewrite moves the addresses in text to loopback, and its paths to this container's mounts.
+func (v *view) rewrite(text string) string {
+	address := regexp.MustCompile(`(0\.0\.0\.0|127\.0\.0\.1|localhost|\[::\]|\B):\d{2,5}\b`)
+	return v.rewritePaths(address.ReplaceAllStringFunc(text, func(addr string) string {
+		if slices.Contains(slices.Collect(maps.Values(v.addrs)), addr) {
+			return addr
+		}
+		return v.addr(addr[strings.LastIndex(addr, ":")+1:])
+	}))
+}
+
+func (v *view) rewritePaths(text string) string {
+	return regexp.MustCompile(`\B/[\w./-]+`).ReplaceAllStringFunc(text, func(path string) string {
+		for dir := filepath.Clean(path); dir != "/"; dir = filepath.Dir(dir) {
+			if local, ok := v.mounts[dir]; ok {
+				return local + strings.TrimPrefix(path, dir)
+			}
+		}
+		return path
+	})
+}
+
+// exec starts a command in the container. The image decides which programs there are.
+func (v *view) exec(command []string) *harness.Process {
+	v.t.Helper()
+	var args []string
+	for _, arg := range command[1:] {
+		args = append(args, v.rewrite(arg))
+	}
+	program := filepath.Base(command[0])
+	switch {
+	case v.isEnvoy() && program == "envoy":
+		program = harness.Envoy(v.t)
+		if !slices.Contains(args, "--disable-hot-restart") {
+			args = append(args, "--disable-hot-restart")
+		}
+	case v.isEnvoy():
+		program = harness.Tool(v.t, program)
+	case program == "toolgate" && strings.Contains(v.Image, "toolgate"):
+		program = harness.Binary(v.t)
+	default:
+		v.t.Fatalf("the image %s has no program %s", v.Image, program)
+	}
+	return harness.Launch(v.t, v.dir, v.env, program, args...)
+}
+
+// start runs the container's command.
+func (v *view) start() *harness.Process {
+	v.t.Helper()
+	if len(v.Command) == 0 {
+		v.t.Fatalf("%s has no command, and the runner knows no image's entry point", v.Name)
+	}
+	// The bootstrap was written by another container, and its paths mean Envoy's own mounts.
+	if i := slices.Index(v.Args, "--config-path"); i >= 0 && v.isEnvoy() {
+		path := v.rewritePaths(v.Args[i+1])
+		bootstrap, err := os.ReadFile(path)
+		harness.Must(v.t, err)
+		harness.WriteFile(v.t, path, v.rewritePaths(string(bootstrap)))
+	}
+	return v.exec(slices.Concat(v.Command, v.Args))
+}

@@ -1,0 +1,33 @@
+//go:build heavy
+
+package pod
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"toolgate/e2e/harness"
+)
+
+func TestSidecarExampleGuardsItsServer(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile(filepath.Join(harness.Root(t), "deploy", "sidecar", "pod.yaml"))
+	harness.Must(t, err)
+	srv := harness.NewServer(t, harness.ServerSpec{Sessions: true})
+	objects := append(parse(t, string(text)), secret("mcp-tokens", map[string]string{"ci": harness.Standard}))
+	n := newNode(t, objects, "Pod", map[string]string{"8000": srv.Addr})
+	// The scripted server takes the place of the user's own image.
+	n.spec.InitContainers = slices.DeleteFunc(n.spec.InitContainers, func(c container) bool { return c.Name == "server" })
+	p := n.run()
+	addr := p.container("toolgate").port("http")
+
+	c := client(t, addr, harness.Standard).Connect(harness.Modern)
+	c.Call("create_item", `{}`).WantOK()
+	c.Call("delete_item", `{}`).Want("error.message", `"Unknown tool: delete_item"`)
+	client(t, addr, "").Connect(harness.Modern).Call("create_item", `{}`).WantStatus(http.StatusUnauthorized)
+	wantEqual(t, "calls forwarded", len(srv.Received("tools/call")), 1)
+	wantDrained(t, p, srv, addr, "toolgate")
+}
