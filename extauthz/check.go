@@ -91,7 +91,7 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 		v.record = nil
 		return wire.Refuse(http.StatusNotFound, "no such document")
 	}
-	caller, err := state.Verifier.Verify(ctx, identity.Bearer(r.header))
+	caller, err := state.Verifier.Verify(ctx, identity.Bearer(r.header), v.record.Server)
 	if err != nil {
 		// The audit says what was tried, if that is cheap to find out.
 		if body, err := r.body(min(anonymousBytes, state.Config.Limits.RequestBytes)); err == nil {
@@ -119,6 +119,7 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 		s.Log.Error("the policy failed, so the request is refused: the audit record has the cause", "server", server, "request_id", v.record.RequestID)
 	}
 	if err != nil {
+		decide.Shadow(ctx, state, server, v.request, false, v.record)
 		return err
 	}
 	v.pass, v.grant = true, &grant.Grant{

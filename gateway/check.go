@@ -6,17 +6,19 @@ import (
 	"log/slog"
 
 	"toolgate/internal/config"
-	"toolgate/internal/policy"
 )
 
 // Check finds what would stop a start, and starts nothing. Without secrets it
 // reads no secret or certificate, as in CI.
 func Check(ctx context.Context, cfg *config.Config, secrets bool) (warnings []string, err error) {
-	engine, err := policy.Load(ctx, cfg)
+	engine, _, err := loadPolicies(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
 	warnings = engine.Warnings()
+	if _, err := loadPins(cfg); err != nil {
+		return warnings, err
+	}
 	for _, name := range cfg.ServerNames() {
 		if cfg.Servers[name].TLS.InsecureSkipVerify {
 			warnings = append(warnings, fmt.Sprintf("servers.%s: TLS verification is off (insecureSkipVerify)", name))

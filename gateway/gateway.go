@@ -5,10 +5,13 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 
+	"toolgate/extauthz"
 	"toolgate/internal/config"
+	"toolgate/mcpfilter"
 )
 
 // Options is what every way of running needs.
@@ -22,11 +25,16 @@ type Options struct {
 	// EnvoyAdmin, for a filter alone, is the admin socket of the Envoy that it
 	// drains before it stops.
 	EnvoyAdmin string
+	// Extauthz, for a filter alone, is where it asks whether the token behind
+	// an open stream is still good.
+	Extauthz string
 	// StopAfter, for extauthz alone, is a file such as the filter's socket. It
 	// stops only once that is gone.
 	StopAfter string
 	// Ready, if set, is called once calls can be served.
 	Ready func(url string)
+
+	rechecker mcpfilter.Rechecker
 }
 
 // Serve runs the check and the filter in one HTTP server, with no Envoy.
@@ -63,6 +71,14 @@ func Extauthz(ctx context.Context, o Options, address string) error {
 
 // Filter runs the filter alone, for an Envoy that someone else runs.
 func Filter(ctx context.Context, o Options, address string) error {
+	if o.Extauthz != "" {
+		remote, err := extauthz.NewRemote(o.Extauthz)
+		if err != nil {
+			return fmt.Errorf("--extauthz: %w", err)
+		}
+		defer func() { _ = remote.Close() }()
+		o.rechecker = remote
+	}
 	p, err := start(ctx, o, role{filter: true})
 	if err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"toolgate/mcpfilter/handles"
 	"toolgate/mcpfilter/lean"
 	"toolgate/mcpfilter/lists"
+	"toolgate/mcpfilter/pinned"
+	"toolgate/mcpfilter/ratelimit"
 	"toolgate/mcpfilter/record"
 	"toolgate/mcpfilter/validate"
 )
@@ -21,9 +23,12 @@ func (f *Filter) newChain() call.Handler {
 		record.Stage(f.reporter),          // one audit record, whatever happens below
 		handles.New().Stage,               // task ids and requestState belong to one caller
 		authorize.Stage,                   // whatever extauthz has not decided
+		ratelimit.Stage(f.store),          // so many calls for each caller and tool
 		lists.Stage,                       // a caller sees only what it may use
 		tools.Resolve,                     // the tool's definition, or no such tool
+		pinned.Calls,                      // nor one whose definition nobody has reviewed
 		lean.New(metrics).Stage,           // smaller results, and the parameters to get more
+		pinned.Lists,                      // which is not listed either
 		validate.New(f.log).Stage,         // the arguments fit the schema
 		cache.New(f.store, metrics).Stage, // repeated reads
 		tools.Learn,                       // remember the lists that pass

@@ -83,10 +83,9 @@ func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.G
 	}
 	standing := request.Standing() && !c.Late
 	if standing {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(f.open, cancel)()
+		var stop func()
+		ctx, stop = f.stand(ctx, c)
+		defer stop()
 	}
 	result, err := f.chain(ctx, c)
 	switch {

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"toolgate/internal/bounded"
+	"toolgate/internal/config"
 	"toolgate/internal/live"
 	"toolgate/internal/secret"
 	"toolgate/internal/store"
@@ -28,6 +30,9 @@ type Filter struct {
 	reporter *telemetry.Reporter
 	store    store.Store
 	version  string
+	// rechecker may be nil, and rechecked holds its latest answers.
+	rechecker Rechecker
+	rechecked bounded.Map[string, bool]
 	// server is the end of chain: what reaches a server and nothing else.
 	chain, server call.Handler
 	// failures keeps a server that is down from flooding the log.
@@ -46,13 +51,16 @@ type Options struct {
 	Reporter *telemetry.Reporter
 	Store    store.Store
 	Version  string
+	// Rechecker may be nil.
+	Rechecker Rechecker
 }
 
 // New returns a filter. It reads the servers' secrets, and contacts none of them.
 func New(o Options) (*Filter, error) {
 	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, store: o.Store, version: o.Version,
+		rechecker: o.Rechecker, rechecked: bounded.New[string, bool](recheckBytes, bounded.SinceSet),
 		reporter: o.Reporter, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
-	if err := f.upstream.Configure(o.Current.Load().Config); err != nil {
+	if err := f.Configure(o.Current.Load().Config); err != nil {
 		return nil, err
 	}
 	f.open, f.drain = context.WithCancel(context.Background())
@@ -61,6 +69,10 @@ func New(o Options) (*Filter, error) {
 	f.chain = f.newChain()
 	return f, nil
 }
+
+// Configure prepares for the servers of a config that is about to come into
+// force. If it fails, nothing has changed.
+func (f *Filter) Configure(cfg *config.Config) error { return f.upstream.Configure(cfg) }
 
 // Drain ends the streams that would never end by themselves, and turns the
 // health check off. Calls go on.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -14,6 +15,7 @@ import (
 	"toolgate/internal/rawjson"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/catalog"
 )
 
 // Local is the operator's own client of one server. It has the server's
@@ -52,6 +54,13 @@ func (f *Filter) Dial(ctx context.Context, name string) (*Local, error) {
 func (l *Local) Request(ctx context.Context, method string, params rawjson.Value) (*wire.Message, error) {
 	result, err := l.send(ctx, wire.NewRequest(call.NewID(), method, params))
 	return result.Message, err
+}
+
+// Tools returns the server's tools, from all pages.
+func (l *Local) Tools(ctx context.Context) ([]*call.Definition, error) {
+	c := l.base
+	c.Record = new(audit.Record)
+	return catalog.New(slog.New(slog.DiscardHandler), l.server).Fetch(ctx, &c)
 }
 
 func (l *Local) send(ctx context.Context, m *wire.Message) (call.Result, error) {

@@ -33,7 +33,7 @@ services:
 
   mcpfilter:
     <<: *toolgate
-    command: [mcpfilter, --listen, "0.0.0.0:9002"]
+    command: [mcpfilter, --listen, "0.0.0.0:9002", --extauthz, "extauthz:9001"]
     secrets: [key, server_key]
     # Compose stops in reverse order, so Envoy is still there while the filter drains.
     depends_on: [envoy, extauthz, jaeger]

@@ -68,6 +68,7 @@ func (a *Auditor) redacted(r *Record) *entry {
 	}
 	e.RequestID = c.keep(r.RequestID, nameBytes)
 	e.Reason, e.Error = c.text(r.Reason, textBytes), c.text(r.Error, textBytes)
+	e.Shadow.Reason = c.text(r.Shadow.Reason, textBytes)
 	e.RPCID = c.id(r.RPCID)
 	e.Args, e.argsAltered = c.args(r.Args)
 	e.Exchanges = nil

@@ -52,6 +52,9 @@ func appendExtras(b []byte, e *entry) []byte {
 	b = appendIfSet(b, "session", e.Session)
 	b = appendIfSet(b, "via", e.Via)
 	b = appendIfSet(b, "error_type", e.ErrorType)
+	b = appendIfSet(b, "shadow_decision", string(e.Shadow.Decision))
+	b = appendIfSet(b, "shadow_reason", e.Shadow.Reason)
+	b = appendIfSet(b, "shadow_policy", e.Shadow.Policy)
 	if len(e.scopes) > 0 {
 		b = appendList(appendKey(b, "scopes"), e.scopes)
 	}

@@ -71,6 +71,7 @@ type Record struct {
 	Decision Decision
 	Reason   string
 	Policy   string
+	Shadow   Shadow
 
 	Cached  bool
 	Success bool
@@ -82,6 +83,12 @@ type Record struct {
 	BytesIn, BytesOut int64
 	// Exchanges are the requests sent to the server.
 	Exchanges []Exchange
+}
+
+// Shadow is what a candidate policy would have decided. It is zero unless that differs.
+type Shadow struct {
+	Decision       Decision
+	Reason, Policy string
 }
 
 // Exchange is one request to a server, and a child span of its record's.

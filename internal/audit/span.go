@@ -115,6 +115,8 @@ func (p *protoBuffer) details(e *entry) {
 		p.text("toolgate.token_mode", e.tokenMode.String())
 	}
 	p.text("toolgate.via", e.Via)
+	p.text("toolgate.shadow.decision", string(e.Shadow.Decision))
+	p.text("toolgate.shadow.reason", e.Shadow.Reason)
 	p.json("toolgate.args", e.Args)
 	if e.argsAltered {
 		p.flag("toolgate.args_altered", true)

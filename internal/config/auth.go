@@ -4,7 +4,26 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+
+	"toolgate/internal/access"
+	"toolgate/internal/secret"
 )
+
+// Auth says who may call, and with which mode.
+type Auth struct {
+	Tokens      []Token
+	Groups      map[string]access.Mode
+	DefaultMode access.Mode
+}
+
+// Token is one static Bearer token, given by Secret or else by SHA256.
+type Token struct {
+	Subject string
+	Secret  *secret.Source
+	SHA256  [32]byte
+	Mode    access.Mode
+	Groups  []string
+}
 
 func (a *Auth) read(v value) {
 	v.object(fields{

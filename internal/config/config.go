@@ -6,9 +6,6 @@
 package config
 
 import (
-	"net/url"
-	"time"
-
 	"github.com/gobwas/glob"
 
 	"toolgate/internal/access"
@@ -29,7 +26,9 @@ type Config struct {
 	Keys   []*secret.Source
 	Limits Limits
 	Auth   Auth
-	Policy Policy
+	// AuthRevision changes with any key of auth.
+	AuthRevision string
+	Policy       Policy
 	// Admin is where /metrics is served, if anywhere.
 	Admin   string
 	Audit   Audit
@@ -51,48 +50,11 @@ type Limits struct {
 	CacheBytes    int64
 }
 
-// Auth says who may call, and with which mode.
-type Auth struct {
-	Tokens      []Token
-	Groups      map[string]access.Mode
-	DefaultMode access.Mode
-}
-
-// Token is one static Bearer token, given by Secret or else by SHA256.
-type Token struct {
-	Subject string
-	Secret  *secret.Source
-	SHA256  [32]byte
-	Mode    access.Mode
-	Groups  []string
-}
-
 // Policy names the team's own Rego.
 type Policy struct {
 	Paths []string
-}
-
-// Server is one MCP server behind the gateway.
-type Server struct {
-	Name string
-	URL  *url.URL
-	// Headers is keyed by canonical name. Host sets the Host header.
-	Headers map[string]*secret.Source
-	TLS     ServerTLS
-	Timeout time.Duration
-	MaxMode access.Mode
-	Groups  map[string]access.Mode
-	// Rules holds the tools, prompts, resources and methods entries in order.
-	Rules map[access.Kind][]Rule
-	// ErrorKey marks a failed result that does not say isError; "" for none.
-	ErrorKey string
-	// SharedCache is the default of its tools' Shared, and applies to its lists
-	// and resources where the server calls them public.
-	SharedCache bool
-	// Recover is false if the server's sessions hold state that calls depend on.
-	Recover bool
-
-	memo toolMemo
+	// Shadow is a candidate for Paths, evaluated beside them and never enforced.
+	Shadow []string
 }
 
 // ServerTLS says how a server's certificate is checked, and what is shown to it.

@@ -24,7 +24,7 @@ func (v value) config() *Config {
 		Audit:   Audit{RotateBytes: 5 << 20, Keep: 3},
 		Tracing: Tracing{Envoy: true},
 	}
-	v.object(fields{
+	present := v.object(fields{
 		"version":        value.version,
 		"listen":         set(&c.Listen, value.address),
 		"publicURL":      set(&c.PublicURL, value.publicURL),
@@ -39,6 +39,7 @@ func (v value) config() *Config {
 		"tracing":        c.Tracing.read,
 		"servers":        set(&c.Servers, named(value.server)),
 	})
+	c.AuthRevision = digestOf(present, "auth")
 	return c
 }
 
@@ -59,7 +60,8 @@ func (l *Limits) read(v value) {
 
 func (p *Policy) read(v value) {
 	v.object(fields{
-		"paths": set(&p.Paths, list(value.file)),
+		"paths":  set(&p.Paths, list(value.file)),
+		"shadow": set(&p.Shadow, list(value.file)),
 	})
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,36 @@ import (
 const DefaultTimeout = 5 * time.Minute
 
 var serverName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// Server is one MCP server behind the gateway.
+type Server struct {
+	Name string
+	URL  *url.URL
+	// Headers is keyed by canonical name. Host sets the Host header.
+	Headers map[string]*secret.Source
+	TLS     ServerTLS
+	Timeout time.Duration
+	MaxMode access.Mode
+	Groups  map[string]access.Mode
+	// Rules holds the tools, prompts, resources and methods entries in order.
+	Rules map[access.Kind][]Rule
+	// ErrorKey marks a failed result that does not say isError; "" for none.
+	ErrorKey string
+	// SharedCache is the default of its tools' Shared, and applies to its lists
+	// and resources where the server calls them public.
+	SharedCache bool
+	// Recover is false if the server's sessions hold state that calls depend on.
+	Recover bool
+	// OAuth is nil unless toolgate gets tokens for the server.
+	OAuth *OAuth
+	// Pins is the lock file of its tools, if it has one.
+	Pins string
+	// Revision changes with any key of the entry, and Reach with those that say
+	// how the server is reached.
+	Revision, Reach string
+
+	memo toolMemo
+}
 
 func (v value) server() *Server {
 	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Recover: true, Rules: map[access.Kind][]Rule{}}
@@ -30,6 +61,8 @@ func (v value) server() *Server {
 		},
 		"cacheScope": set(&s.SharedCache, value.sharedCache),
 		"recover":    set(&s.Recover, value.boolean),
+		"oauth":      set(&s.OAuth, value.oauth),
+		"pins":       set(&s.Pins, value.file),
 		"maxMode":    set(&s.MaxMode, value.modeOrNone),
 		"groups":     set(&s.Groups, named(value.modeOrNone)),
 		"tools":      s.rules(access.Tool),
@@ -40,6 +73,9 @@ func (v value) server() *Server {
 	if s.TLS != (ServerTLS{}) && s.URL != nil && s.URL.Scheme == "http" {
 		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")
 	}
+	s.checkOAuth(present)
+	s.Revision = digestOf(present, slices.Sorted(maps.Keys(present))...)
+	s.Reach = digestOf(present, "url", "headers", "tls", "oauth")
 	return s
 }
 

@@ -21,6 +21,8 @@ type Tool struct {
 	Validate bool
 	// Lean is nil if results are relayed whole.
 	Lean *Lean
+	// Rate is how often one caller may call the tool.
+	Rate Rate
 }
 
 // toolMemo spares each call the globs. The names are a caller's, so it is capped.
@@ -69,6 +71,7 @@ func (r *Rule) toolFields() fields {
 	return fields{
 		"cache":      edit(&r.edits, value.duration, func(t *Tool, d time.Duration) { t.Cache = d }),
 		"cacheScope": edit(&r.edits, value.sharedCache, func(t *Tool, shared bool) { t.Shared = shared }),
+		"rateLimit":  edit(&r.edits, value.rate, func(t *Tool, rate Rate) { t.Rate = rate }),
 		"validate":   edit(&r.edits, value.boolean, func(t *Tool, on bool) { t.Validate = on }),
 		"lean": edit(&r.edits, value.lean, func(t *Tool, edits []func(*Lean)) {
 			t.Lean = cmp.Or(t.Lean, &Lean{Limit: DefaultLimit})

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -36,7 +37,8 @@ type staticToken struct {
 }
 
 // NewVerifier reads the config's tokens.
-func NewVerifier(auth config.Auth) (*Verifier, error) {
+func NewVerifier(cfg *config.Config, _ *Verifier, _ *slog.Logger) (*Verifier, error) {
+	auth := cfg.Auth
 	if len(auth.Tokens) == 0 {
 		return nil, errors.New("auth has no tokens, so nobody could call: make one with `toolgate token`")
 	}
@@ -62,7 +64,7 @@ func NewVerifier(auth config.Auth) (*Verifier, error) {
 }
 
 // Verify returns the caller that holds a token.
-func (v *Verifier) Verify(_ context.Context, token string) (*Caller, error) {
+func (v *Verifier) Verify(_ context.Context, token, _ string) (*Caller, error) {
 	if token == "" {
 		return nil, ErrNoToken
 	}

@@ -62,6 +62,14 @@ func Text(s string) *Source { return &Source{place: place{origin: fromText, give
 // IsSecret is false only for Text.
 func (s *Source) IsSecret() bool { return s.origin != fromText }
 
+// Path returns the secret's file, or "" if it has none or s is nil.
+func (s *Source) Path() string {
+	if s == nil || s.origin != fromFile {
+		return ""
+	}
+	return s.name
+}
+
 // String describes the declaration, never the value.
 func (s *Source) String() string {
 	switch s.origin {

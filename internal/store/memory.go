@@ -16,6 +16,9 @@ type Memory struct {
 	mu sync.Mutex
 	// scopes are the config's servers, so they need no cap.
 	scopes map[string]*scope
+
+	taking  sync.Mutex
+	buckets bounded.Map[string, time.Time]
 }
 
 type entry struct {
@@ -27,7 +30,8 @@ type scope struct{ changes, running int }
 
 // NewMemory returns a store whose cache holds at most cacheBytes.
 func NewMemory(cacheBytes int64) *Memory {
-	return &Memory{results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{}}
+	return &Memory{results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{},
+		buckets: bounded.New[string, time.Time](limitBytes, bounded.SinceSet)}
 }
 
 func (m *Memory) update(name string, edit func(*scope)) Version {

@@ -22,7 +22,15 @@ type Cache interface {
 	Change(ctx context.Context, scope string, limit time.Duration) (done func())
 }
 
+// Limits counts calls.
+type Limits interface {
+	// Take draws one call from a bucket that holds so many and refills evenly in
+	// a period. If it is empty, Take returns how long until it is not.
+	Take(ctx context.Context, key string, calls int, per time.Duration) (wait time.Duration)
+}
+
 // Store is all that the filter keeps.
 type Store interface {
 	Cache
+	Limits
 }

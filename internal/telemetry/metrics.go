@@ -29,7 +29,7 @@ type Metrics struct {
 	registry                  *prometheus.Registry
 	served, sent              *prometheus.HistogramVec
 	decisions, upstreamErrors *prometheus.CounterVec
-	dropped                   *prometheus.CounterVec
+	dropped, shadow           *prometheus.CounterVec
 
 	// series spares a call the hashing and checking of its labels.
 	series sync.Map
@@ -56,6 +56,7 @@ func NewMetrics() *Metrics {
 	m.decisions = m.Counter("toolgate_decisions_total", "Requests, by what toolgate decided.", "server", "decision")
 	m.upstreamErrors = m.Counter("toolgate_upstream_errors_total", "Requests that a server failed to answer.", "server", "code")
 	m.dropped = m.Counter("toolgate_audit_dropped_total", "Records that a sink lost.", "sink")
+	m.shadow = m.Counter("toolgate_shadow_differences_total", "Requests that policy.shadow would decide otherwise, by its decision.", "server", "decision")
 	m.Dropped("file", 0)
 	m.Dropped("spans", 0)
 	return m
@@ -81,6 +82,9 @@ func (m *Metrics) Dropped(sink string, n int) { m.dropped.WithLabelValues(sink).
 
 func (m *Metrics) observe(r *audit.Record) {
 	m.decisions.WithLabelValues(r.Server, string(r.Decision)).Inc()
+	if r.Shadow.Decision != "" {
+		m.shadow.WithLabelValues(r.Server, string(r.Shadow.Decision)).Inc()
+	}
 	if r.Method == wire.OpenStream || r.Method == wire.Listen {
 		return // How long a client listens is no latency.
 	}

@@ -14,13 +14,16 @@ import (
 
 // Stage lets only allowed calls on.
 func Stage(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	c.Record.Caller = c.Caller
 	if !c.Decided {
 		decision, err := decide.Request(ctx, c.State.Policy, c.Caller, c.Server.Name, c.Request)
 		if c.Mode, c.Required = decision.Mode, decision.Required; err != nil {
+			decide.Shadow(ctx, c.State, c.Server.Name, c.Request, false, c.Record)
 			return call.Result{}, err
 		}
 		c.Decided = true
 	}
+	decide.Shadow(ctx, c.State, c.Server.Name, c.Request, true, c.Record)
 	if c.Late {
 		if err := stillVisible(ctx, c); err != nil {
 			return call.Result{}, err

@@ -43,7 +43,7 @@ func keysOf(c *call.Call) keys {
 		headers = fmt.Sprintf("%q", c.Header)
 	}
 	key := func(owner string) string {
-		binding := seal.Binding{"cache", owner, session, c.Server.Name, c.Request.Version, c.Request.Method, headers}
+		binding := seal.Binding{"cache", owner, session, c.Server.Name, c.Server.Revision, c.Request.Version, c.Request.Method, headers}
 		return base64.RawURLEncoding.EncodeToString(c.State.Ring.Sign(binding, params))
 	}
 	switch tool := c.Request.Method == wire.CallTool; {

@@ -41,8 +41,8 @@ type Catalog struct {
 }
 
 type key struct {
-	server, issuer, subject, session string
-	modern                           bool
+	server, reach, issuer, subject, session string
+	modern                                  bool
 }
 
 // list is some or all of a server's tools. It is never changed once stored.
@@ -62,7 +62,7 @@ func New(log *slog.Logger, fetch call.Handler) *Catalog {
 }
 
 func keyOf(c *call.Call) key {
-	k := key{server: c.Server.Name, issuer: c.Caller.Issuer, subject: c.Caller.Subject, modern: c.Request.Modern}
+	k := key{server: c.Server.Name, reach: c.Server.Reach, issuer: c.Caller.Issuer, subject: c.Caller.Subject, modern: c.Request.Modern}
 	if c.Session != nil {
 		k.session = c.Session.ID
 	}

@@ -26,7 +26,7 @@ func (k *Catalog) Resolve(ctx context.Context, c *call.Call, next call.Handler) 
 		c.Definition = l.tools[name]
 	}
 	settings := c.Server.Tool(name)
-	checked := settings.Validate && !c.Late
+	checked := (settings.Validate || c.Server.Pins != "") && !c.Late
 	if c.Definition == nil && (checked || settings.Lean != nil) {
 		tools, err := k.Fetch(ctx, c)
 		if err != nil && checked {

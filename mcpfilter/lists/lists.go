@@ -106,7 +106,7 @@ func visible(ctx context.Context, c *call.Call, kind access.Kind, quoted rawjson
 	if !readable || name == "" {
 		return false, nil
 	}
-	decision := c.State.Policy.See(ctx, policy.Question{Caller: c.Caller, Server: c.Server.Name, Kind: kind, Name: name})
+	decision := c.State.Latest().Policy.See(ctx, policy.Question{Caller: c.Caller, Server: c.Server.Name, Kind: kind, Name: name})
 	if decision.Verdict == policy.Failed {
 		return false, decide.Denial(decision)
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"toolgate/internal/config"
@@ -25,17 +26,20 @@ type Pool struct {
 	log       *slog.Logger
 	vault     *secret.Vault
 	version   string
-	endpoints map[string]*endpoint
+	endpoints atomic.Pointer[map[string]*endpoint]
 }
 
 // NewPool returns a pool that puts the secrets it reads into the vault.
 func NewPool(log *slog.Logger, vault *secret.Vault, version string) *Pool {
-	return &Pool{log: log, vault: vault, version: version, endpoints: map[string]*endpoint{}}
+	p := &Pool{log: log, vault: vault, version: version}
+	p.endpoints.Store(&map[string]*endpoint{})
+	return p
 }
 
 // Configure prepares for the config's servers, and reads their secrets once, so
 // that a missing one stops the start and not a call.
 func (p *Pool) Configure(cfg *config.Config) error {
+	old, next := *p.endpoints.Load(), map[string]*endpoint{}
 	for _, name := range cfg.ServerNames() {
 		server := cfg.Servers[name]
 		p.vault.Watch(server.Secrets()...)
@@ -43,17 +47,27 @@ func (p *Pool) Configure(cfg *config.Config) error {
 		if err != nil {
 			return fmt.Errorf("servers.%s: %w", name, err)
 		}
+		if kept := old[name]; kept != nil && kept.server.Reach == server.Reach && kept.transport.TLSClientConfig.RootCAs.Equal(e.transport.TLSClientConfig.RootCAs) {
+			next[name] = kept
+			continue
+		}
 		if server.TLS.InsecureSkipVerify {
 			p.log.Warn("TLS VERIFICATION IS OFF (insecureSkipVerify): anyone on the path can pose as this server and take its key", "server", name)
 		}
-		p.endpoints[name] = e
+		next[name] = e
+	}
+	p.endpoints.Store(&next)
+	for name, e := range old {
+		if next[name] != e {
+			e.transport.CloseIdleConnections()
+		}
 	}
 	return nil
 }
 
 // Close closes the idle connections.
 func (p *Pool) Close() {
-	for _, e := range p.endpoints {
+	for _, e := range *p.endpoints.Load() {
 		e.transport.CloseIdleConnections()
 	}
 }
@@ -64,7 +78,10 @@ func (p *Pool) Call(ctx context.Context, c *call.Call) (call.Result, error) {
 }
 
 func (p *Pool) call(ctx context.Context, c *call.Call) (call.Result, error) {
-	link := &httpLink{endpoint: p.endpoints[c.Server.Name]}
+	link := &httpLink{endpoint: (*p.endpoints.Load())[c.Server.Name]}
+	if link.endpoint == nil {
+		return call.Result{}, wire.UnknownServer()
+	}
 	if c.Session != nil && c.Request.Method != wire.Initialize {
 		link.session = c.Session.Upstream
 	}

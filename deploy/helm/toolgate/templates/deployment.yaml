@@ -22,7 +22,8 @@ spec:
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
       annotations:
         kubectl.kubernetes.io/default-container: mcpfilter
-        checksum/config: {{ list (include "toolgate.config" .) .Values.policies | toJson | sha256sum }}
+        {{- /* Any other key, and the policies, reload without a restart. */}}
+        checksum/config: {{ pick .Values.config "limits" "audit" "tracing" "store" "allowedOrigins" | toJson | sha256sum }}
         {{- if not $envoy }}
         proxy.istio.io/config: '{"holdApplicationUntilProxyStarts": true, "terminationDrainDuration": "{{ add $delay 30 }}s"}'
         traffic.sidecar.istio.io/excludeInboundPorts: "9090,9091"
@@ -126,7 +127,9 @@ spec:
             {{- if $envoy }}
             - --listen=unix:/run/toolgate/mcpfilter.sock
             - --envoy-admin=/run/toolgate/envoy.sock
+            - --extauthz=unix:/run/toolgate/extauthz.sock
             {{- else }}
+            - --extauthz=127.0.0.1:9001
             - --listen=0.0.0.0:8080
             {{- end }}
           ports:

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"toolgate/gateway"
+	"toolgate/internal/config"
+	"toolgate/internal/pins"
+)
+
+func newPin(g *globals) *cobra.Command {
+	var check bool
+	cmd := &cobra.Command{
+		Use:   "pin [SERVER...]",
+		Short: "Write the lock file of a server's tool definitions",
+		Long: `Read each server's tools and write them to the file that its "pins" key names,
+or else to <server>.lock.json beside the config. With "pins" set, a tool that is
+new or has changed is hidden and cannot be called until it is pinned again.
+
+With no SERVER, the servers that have "pins" are read, or all if none has.`,
+		Example: `  toolgate pin firewall
+  toolgate pin --check   # in CI: show what differs, write nothing, exit 1`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return g.service(func(ctx context.Context, o gateway.Options) error {
+				if len(names) == 0 {
+					names = serversToPin(o.Config)
+				}
+				var failures []error
+				for _, name := range names {
+					if err := pin(ctx, o, name, check); err != nil {
+						failures = append(failures, fmt.Errorf("%s: %w", name, err))
+					}
+				}
+				return errors.Join(failures...)
+			})(cmd, nil)
+		},
+	}
+	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 1 if a tool differs from its pin")
+	return cmd
+}
+
+func serversToPin(cfg *config.Config) []string {
+	names := slices.DeleteFunc(cfg.ServerNames(), func(name string) bool { return cfg.Servers[name].Pins == "" })
+	if len(names) == 0 {
+		return cfg.ServerNames()
+	}
+	return names
+}
+
+func pin(ctx context.Context, o gateway.Options, name string, check bool) error {
+	now, err := liveLock(ctx, o, name)
+	if err != nil {
+		return err
+	}
+	server := o.Config.Servers[name]
+	path := cmp.Or(server.Pins, filepath.Join(filepath.Dir(o.Config.File), name+".lock.json"))
+	var differences []pins.Difference
+	if old, err := pins.Load(path); err == nil {
+		differences = old.Diff(now)
+	} else if check || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	report := describeDifferences(name, differences)
+	switch {
+	case check && len(differences) > 0:
+		err = fmt.Errorf("%s from %s: review, then run `toolgate pin %s`", english.Plural(len(differences), "tool differs", "tools differ"), path, name)
+	case check:
+		report += fmt.Sprintf("%s: %s as pinned\n", name, english.Plural(now.Len(), "tool is", "tools are"))
+	default:
+		if err := writeLock(path, now); err != nil {
+			return err
+		}
+		report += fmt.Sprintf("%s: pinned %s in %s\n", name, english.Plural(now.Len(), "tool", ""), path)
+		if server.Pins == "" {
+			report += fmt.Sprintf("To enforce it, add to servers.%s:  pins: %s\n", name, filepath.Base(path))
+		}
+	}
+	_, printErr := io.WriteString(o.Stdout, report)
+	return errors.Join(err, printErr)
+}
+
+func liveLock(ctx context.Context, o gateway.Options, name string) (*pins.Lock, error) {
+	server, err := gateway.Dial(ctx, o, name)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	tools, err := server.Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var definitions []jsontext.Value
+	for _, tool := range tools {
+		definitions = append(definitions, jsontext.Value(tool.Raw))
+	}
+	return pins.Of(definitions)
+}
+
+// writeLock replaces the file in one step, since a gateway may be watching it.
+func writeLock(path string, lock *pins.Lock) error {
+	data, err := lock.Marshal()
+	if err == nil {
+		err = os.WriteFile(path+".new", data, 0o644) //nolint:gosec // It is meant to be reviewed, and holds no secret.
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+func describeDifferences(server string, differences []pins.Difference) string {
+	var text strings.Builder
+	for _, d := range differences {
+		fmt.Fprintf(&text, "%s: %s tool %q\n", server, d.Status, d.Tool)
+		for _, edit := range d.Edits {
+			if edit.Old != "" {
+				fmt.Fprintf(&text, "  - %s: %s\n", edit.Path, edit.Old)
+			}
+			if edit.New != "" {
+				fmt.Fprintf(&text, "  + %s: %s\n", edit.Path, edit.New)
+			}
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"toolgate/internal/config"
+	"toolgate/internal/identity"
+	"toolgate/internal/live"
+	"toolgate/internal/pins"
+	"toolgate/internal/policy"
+	"toolgate/internal/seal"
+)
+
+// compile reads all that a config names. The state that is in force, if any,
+// lends what must survive a reload.
+func (p *process) compile(ctx context.Context, cfg *config.Config) (state *live.State, err error) {
+	state = &live.State{Config: cfg}
+	if state.Policy, state.Shadow, err = loadPolicies(ctx, cfg); err != nil {
+		return nil, err
+	}
+	for _, warning := range state.Policy.Warnings() {
+		p.Log.Warn(warning)
+	}
+	if state.Ring, err = p.ring(cfg); err != nil {
+		return nil, fmt.Errorf("key: %w", err)
+	}
+	if p.role.check {
+		for _, token := range cfg.Auth.Tokens {
+			p.vault.Watch(token.Secret)
+		}
+		if state.Verifier, err = identity.NewVerifier(cfg, cmp.Or(p.current.Load(), state).Verifier, p.Log); err != nil {
+			return nil, err
+		}
+	}
+	if p.role.filter && !p.role.private {
+		state.Pins, err = loadPins(cfg)
+	}
+	return state, err
+}
+
+func loadPolicies(ctx context.Context, cfg *config.Config) (enforced, shadow *policy.Engine, err error) {
+	if enforced, err = policy.Load(ctx, cfg); err != nil || len(cfg.Policy.Shadow) == 0 {
+		return enforced, nil, err
+	}
+	candidate := *cfg
+	candidate.Policy.Paths = cfg.Policy.Shadow
+	if shadow, err = policy.Load(ctx, &candidate); err != nil {
+		return nil, nil, fmt.Errorf("shadow %w", err)
+	}
+	return enforced, shadow, nil
+}
+
+func loadPins(cfg *config.Config) (locks map[string]*pins.Lock, err error) {
+	locks = map[string]*pins.Lock{}
+	for name, server := range cfg.Servers {
+		if server.Pins == "" {
+			continue
+		}
+		if locks[name], err = pins.Load(server.Pins); err != nil {
+			return nil, fmt.Errorf("servers.%s.pins: %w", name, err)
+		}
+	}
+	return locks, nil
+}
+
+func (p *process) ring(cfg *config.Config) (*seal.Ring, error) {
+	if len(cfg.Keys) == 0 {
+		if p.role.check != p.role.filter && !p.role.private {
+			return nil, errors.New("a service that runs alone needs the key that it shares with the other: set `key: {env: TOOLGATE_KEY}`")
+		}
+		return seal.NewRing(p.madeUpKey)
+	}
+	p.vault.Watch(cfg.Keys...)
+	var keys []string
+	for _, source := range cfg.Keys {
+		value, err := source.Get()
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, strings.TrimSpace(value.Reveal()))
+	}
+	return seal.NewRing(keys...)
+}
