@@ -4,11 +4,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
+
+	"github.com/spf13/cobra"
 )
 
 // gcPercent trades memory for speed: the live heap is small and nearly all
@@ -19,10 +23,30 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if err := newRoot().ExecuteContext(untilSignal()); err != nil {
-		fmt.Fprintln(os.Stderr, "toolgate:", err)
-		os.Exit(1)
+	cmd, err := newRoot().ExecuteContextC(untilSignal())
+	if err == nil {
+		return
 	}
+	var exit exitError
+	if errors.As(err, &exit) {
+		os.Exit(exit.code)
+	}
+	fmt.Fprintln(os.Stderr, "toolgate:", err)
+	os.Exit(errorCode(cmd))
+}
+
+// exitError ends the process with a code, for a command that has already
+// printed its answer.
+type exitError struct{ code int }
+
+func (e exitError) Error() string { return fmt.Sprintf("exit code %d", e.code) }
+
+// errorCode is 2 for the policy commands, where 1 is an answer.
+func errorCode(cmd *cobra.Command) int {
+	if strings.HasPrefix(cmd.CommandPath(), "toolgate policy") {
+		return 2
+	}
+	return 1
 }
 
 // untilSignal returns a context that the first SIGINT or SIGTERM ends. The
