@@ -38,7 +38,7 @@ func startSplit(t *testing.T, via func(filterAddr string) string) split {
 	env := harness.TokenEnv()
 	env["KEY"] = sealingKey
 	s.extauthz = harness.Launch(t, dir, env, binary, "extauthz", "--listen", s.extauthzAddr)
-	s.filter = harness.Launch(t, dir, map[string]string{"KEY": sealingKey, "SERVER_KEY": serverKey}, binary, "mcpfilter", "--listen", s.filterAddr)
+	s.filter = harness.Launch(t, dir, map[string]string{"KEY": sealingKey, "SERVER_KEY": serverKey}, binary, "mcpfilter", "--listen", s.filterAddr, "--extauthz", s.extauthzAddr)
 	bootstrap := harness.Launch(t, dir, nil, binary, "envoy-config", "--extauthz", s.extauthzAddr, "--filter", via(s.filterAddr))
 	wantEqual(t, "envoy-config's exit code", bootstrap.Wait(), 0)
 	harness.WriteFile(t, filepath.Join(dir, "envoy.yaml"), bootstrap.Stdout())
@@ -152,4 +152,13 @@ func TestFilterRefusesARequestThatItsGrantDoesNotCover(t *testing.T) {
 	wantEqual(t, "calls forwarded", len(s.srv.Calls("get_item")), 1)
 	// The refusals above are due to what was changed, and not to the way of asking.
 	ask(http.MethodPost, "ops", body, grant).WantOK()
+}
+
+func TestSplitDeploymentEndsTheStreamOfARevokedToken(t *testing.T) {
+	t.Parallel()
+	s := startSplit(t, directly)
+	holdStream(s.srv)
+	stream := listen(s.Modern(t, "ops", harness.Reader2))
+	editConfig(t, s.extauthz, "- {subject: reader2", "# {subject: reader2")
+	wantContains(t, stream.Body(), "notifications/tools/list_changed")
 }

@@ -9,7 +9,7 @@ import (
 
 const (
 	invalidArguments = "INVALID_TOOL_ARGUMENTS"
-	podsSchema       = `{"type":"object","required":["env"],"properties":{"env":{"enum":["dev","prod"]},"note":{"type":["string","null"]},` +
+	podQuerySchema   = `{"type":"object","required":["env"],"properties":{"env":{"enum":["dev","prod"]},"note":{"type":["string","null"]},` +
 		`"ids":{"type":"array","items":{"type":"integer"}},"filter":{"type":"object","properties":{"team":{"type":"string"}}}}}`
 )
 
@@ -20,8 +20,8 @@ func defineEcho(srv *harness.Server, name, schema string) {
 func TestInvalidArgumentsNeverReachTheServer(t *testing.T) {
 	harness.Each(t, func(t *testing.T, mode harness.Mode) {
 		gw, srv := startOps(t, mode, harness.ServerSpec{}, `tools: [{match: "get_*", mode: read}, {match: get_loose, validate: false}]`)
-		defineEcho(srv, "get_pods", podsSchema)
-		defineEcho(srv, "get_loose", podsSchema)
+		defineEcho(srv, "get_pods", podQuerySchema)
+		defineEcho(srv, "get_loose", podQuerySchema)
 		harness.EachEra(t, func(t *testing.T, era harness.Era) {
 			c := gw.Connect(t, era, "ops", harness.Reader)
 			for arguments, want := range map[string]string{
@@ -52,7 +52,7 @@ func TestASchemaThatCannotBeCompiledIsWarnedOfOnceAndNothingIsFetched(t *testing
 		elsewhere := harness.NewServer(t, harness.ServerSpec{})
 		defineEcho(srv, "get_remote", `{"required":["b"],"properties":{"a":{"$ref":"`+elsewhere.URL+`"}}}`)
 		defineEcho(srv, "get_lookahead", `{"required":["b"],"properties":{"a":{"pattern":"(?=x)"}}}`)
-		defineEcho(srv, "get_pods", podsSchema)
+		defineEcho(srv, "get_pods", podQuerySchema)
 		c := gw.Modern(t, "ops", harness.Reader)
 		for _, tool := range []string{"get_remote", "get_lookahead"} {
 			c.Call(tool, `{"a":"y"}`).WantOK()
@@ -68,7 +68,7 @@ func TestASchemaThatCannotBeCompiledIsWarnedOfOnceAndNothingIsFetched(t *testing
 func TestAnObjectSentAsAStringIsParsedAndJudgedAgain(t *testing.T) {
 	harness.Each(t, func(t *testing.T, mode harness.Mode) {
 		srv := harness.NewServer(t, harness.ServerSpec{})
-		defineEcho(srv, "get_pods", podsSchema)
+		defineEcho(srv, "get_pods", podQuerySchema)
 		gw := harness.Start(t, mode, withPolicy("servers:"+srv.Entry("ops"), `deny contains "not payroll" if input.arguments.filter.team == "payroll"`))
 		c := gw.Modern(t, "ops", harness.Reader)
 		wantEqual(t, "the echo", c.Call("get_pods", `{"env":"dev","filter":"{\"team\":\"web\"}"}`).Text(), `{"env":"dev","filter":{"team":"web"}}`)
