@@ -1,8 +1,127 @@
 package config
 
+import (
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolgate/internal/access"
+	"toolgate/internal/secret"
+)
+
+// The grants by which toolgate gets a token for a server.
+const (
+	ClientCredentials = "client_credentials"
+	TokenExchange     = "token_exchange"
+)
+
+const tokenTypePrefix = "urn:ietf:params:oauth:token-type:" //nolint:gosec // A name from RFC 8693.
+
+// oauthScopeForm is the scope-token of RFC 6749.
+var oauthScopeForm = regexp.MustCompile(`^[\x21\x23-\x5B\x5D-\x7E]+$`)
+
 // OAuth says how toolgate gets tokens for a server.
-type OAuth struct{}
+type OAuth struct {
+	Grant        string
+	TokenURL     string
+	ClientID     string
+	ClientSecret *secret.Source
+	// SecretInBody sends the client's id and secret in the form, and not by
+	// Basic authentication.
+	SecretInBody       bool
+	Scopes             []string
+	Audience, Resource string
+	// SubjectTokenType is the URI that says what kind of token a caller has.
+	SubjectTokenType string
+	CAFile           string
+}
 
-func (v value) oauth() *OAuth { return &OAuth{} }
+// PerUser reports whether each caller has a token of its own. It is false for nil.
+func (o *OAuth) PerUser() bool { return o != nil && o.Grant == TokenExchange }
 
-func (s *Server) checkOAuth(map[string]value) {}
+func (v value) oauth() *OAuth {
+	o := &OAuth{Grant: ClientCredentials, SubjectTokenType: tokenTypePrefix + "access_token"}
+	present := v.object(fields{
+		"grant":            set(&o.Grant, oneOf(ClientCredentials, TokenExchange)),
+		"tokenURL":         set(&o.TokenURL, value.tokenURL),
+		"clientID":         set(&o.ClientID, value.text),
+		"clientSecret":     set(&o.ClientSecret, value.secret),
+		"clientAuth":       func(v value) { o.SecretInBody = oneOf("basic", "post")(v) == "post" },
+		"scopes":           set(&o.Scopes, nonEmpty(value.oauthScope)),
+		"audience":         set(&o.Audience, value.text),
+		"resource":         set(&o.Resource, value.oauthResource),
+		"subjectTokenType": set(&o.SubjectTokenType, value.tokenType),
+		"caFile":           set(&o.CAFile, value.file),
+	}, "tokenURL", "clientID", "clientSecret")
+	if tokenType, ok := present["subjectTokenType"]; ok && o.Grant == ClientCredentials {
+		tokenType.fail("has no effect without grant: token_exchange: add that, or remove it")
+	}
+	if o.CAFile != "" && strings.HasPrefix(o.TokenURL, "http:") {
+		present["caFile"].fail("has no effect on an http:// tokenURL: use https://, or remove it")
+	}
+	return o
+}
+
+func (v value) tokenURL() string {
+	u := v.httpURL()
+	address, err := netip.ParseAddr(u.Hostname())
+	local := err == nil && address.IsLoopback() || u.Hostname() == "localhost"
+	if u.Scheme == "http" && !local {
+		v.fail("would send the client secret unencrypted: use https://, as http:// is only for loopback")
+	}
+	return u.String()
+}
+
+func (v value) oauthScope() string {
+	scope := v.text()
+	if !oauthScopeForm.MatchString(scope) {
+		v.fail("a scope holds no space, quote or backslash: write several as a list, [a, b]")
+	}
+	return scope
+}
+
+func (v value) oauthResource() string {
+	text := v.text()
+	if !absoluteURI(text) {
+		v.fail("must be an absolute URI with no #fragment, such as https://mcp.example.com: a plain name goes in audience")
+	}
+	return text
+}
+
+func (v value) tokenType() string {
+	text := v.text()
+	if slices.Contains([]string{"access_token", "id_token", "jwt"}, text) {
+		return tokenTypePrefix + text
+	}
+	if !absoluteURI(text) {
+		v.fail("must be access_token, id_token, jwt or a token type's URI")
+	}
+	return text
+}
+
+func absoluteURI(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.IsAbs() && !strings.ContainsAny(text, "# ")
+}
+
+// checkOAuth refuses the server's other keys where they contradict oauth.
+func (s *Server) checkOAuth(present map[string]value) {
+	if _, fixed := s.Headers["Authorization"]; fixed && s.OAuth != nil {
+		present["oauth"].fail("sets the Authorization header, and so does headers: remove one of them")
+	}
+	if !s.OAuth.PerUser() {
+		return
+	}
+	const leak = "would give one user's results to another, since oauth.grant is token_exchange: remove it"
+	if s.SharedCache {
+		present["cacheScope"].fail("shared " + leak)
+	}
+	for i, rule := range s.Rules[access.Tool] {
+		var tool Tool
+		if tool.apply(rule); tool.Shared {
+			present["tools"].fail("cacheScope: shared in tools[%d] "+leak, i)
+		}
+	}
+}

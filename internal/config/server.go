@@ -91,13 +91,17 @@ func (v value) serverName() string {
 	return v.key
 }
 
-// Secrets returns the secrets that are sent to the server, in a fixed order.
+// Secrets returns the secrets that are sent to the server or to its token
+// endpoint, in a fixed order.
 func (s *Server) Secrets() []*secret.Source {
 	var sources []*secret.Source
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
 		if source := s.Headers[name]; source.IsSecret() {
 			sources = append(sources, source)
 		}
+	}
+	if s.OAuth != nil {
+		sources = append(sources, s.OAuth.ClientSecret)
 	}
 	return sources
 }

@@ -10,20 +10,35 @@ import (
 	"toolgate/mcpfilter/call"
 )
 
-// Stage scrubs the secrets in a vault.
+// Stage scrubs the secrets in a vault, and those that Also names.
 func Stage(vault *secret.Vault) call.Stage {
 	return func(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+		var extra *own
+		if c.Server.OAuth.PerUser() {
+			extra = &own{}
+			ctx = context.WithValue(ctx, ownKey{}, extra)
+		}
 		emit := c.Emit
 		c.Emit = func(e call.Event) error {
-			scrubber := vault.Scrubber()
-			e.Message, e.Type, e.ID = message(scrubber, e.Message), scrubber.Text(e.Type), scrubber.Text(e.ID)
-			return emit(e)
+			for _, scrubber := range extra.all() {
+				e = event(scrubber, e)
+			}
+			return emit(event(vault.Scrubber(), e))
 		}
 		result, err := next(ctx, c)
+		for _, scrubber := range extra.all() {
+			result.Message = message(scrubber, result.Message)
+			cause(scrubber, err)
+		}
 		// Only now: the call may have read a new secret.
 		result.Message = message(vault.Scrubber(), result.Message)
 		return result, err
 	}
+}
+
+func event(scrubber *secret.Scrubber, e call.Event) call.Event {
+	e.Message, e.Type, e.ID = message(scrubber, e.Message), scrubber.Text(e.Type), scrubber.Text(e.ID)
+	return e
 }
 
 func message(scrubber *secret.Scrubber, m *wire.Message) *wire.Message {

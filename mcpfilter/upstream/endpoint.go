@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"toolgate/internal/config"
+	"toolgate/internal/oauth"
 	"toolgate/mcpfilter/call"
 )
 
@@ -29,6 +30,8 @@ type endpoint struct {
 	server    *config.Server
 	agent     []string
 	transport *http.Transport
+	// tokens is nil unless the server has oauth.
+	tokens *oauth.Source
 }
 
 func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
@@ -47,6 +50,18 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 		MaxResponseHeaderBytes: maxHeaderBytes,
 	}}
 	return e, e.authenticate(http.Header{})
+}
+
+// sameAs reports whether e reaches the server as other does, and so may keep its
+// connections and tokens.
+func (e *endpoint) sameAs(other *endpoint) bool {
+	return e.server.Reach == other.server.Reach && e.tokens.SameTrust(other.tokens) &&
+		e.transport.TLSClientConfig.RootCAs.Equal(other.transport.TLSClientConfig.RootCAs)
+}
+
+func (e *endpoint) closeIdle() {
+	e.transport.CloseIdleConnections()
+	e.tokens.Close()
 }
 
 func (e *endpoint) authenticate(header http.Header) error {
@@ -69,6 +84,13 @@ func (e *endpoint) do(ctx context.Context, c *call.Call, method string, header h
 	if err := e.authenticate(header); err != nil {
 		return nil, unauthorized(err)
 	}
+	if e.tokens != nil {
+		return e.sendWithToken(ctx, c, method, header, body)
+	}
+	return e.send(ctx, c, method, header, body)
+}
+
+func (e *endpoint) send(ctx context.Context, c *call.Call, method string, header http.Header, body []byte) (*http.Response, error) {
 	response, err := e.roundTrip(ctx, method, e.server.URL, header, body)
 	if err == nil && (response.StatusCode == http.StatusTemporaryRedirect || response.StatusCode == http.StatusPermanentRedirect) {
 		if target, ok := e.sameOrigin(response); ok {

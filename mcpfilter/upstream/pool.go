@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"toolgate/internal/audit"
 	"toolgate/internal/config"
+	"toolgate/internal/oauth"
 	"toolgate/internal/rawjson"
 	"toolgate/internal/secret"
 	"toolgate/internal/wire"
@@ -44,10 +46,13 @@ func (p *Pool) Configure(cfg *config.Config) error {
 		server := cfg.Servers[name]
 		p.vault.Watch(server.Secrets()...)
 		e, err := newEndpoint(server, "toolgate/"+p.version)
+		if err == nil && server.OAuth != nil {
+			e.tokens, err = oauth.New(server.OAuth, p.vault, p.log.With("server", name))
+		}
 		if err != nil {
 			return fmt.Errorf("servers.%s: %w", name, err)
 		}
-		if kept := old[name]; kept != nil && kept.server.Reach == server.Reach && kept.transport.TLSClientConfig.RootCAs.Equal(e.transport.TLSClientConfig.RootCAs) {
+		if kept := old[name]; kept != nil && kept.sameAs(e) {
 			next[name] = kept
 			continue
 		}
@@ -59,7 +64,7 @@ func (p *Pool) Configure(cfg *config.Config) error {
 	p.endpoints.Store(&next)
 	for name, e := range old {
 		if next[name] != e {
-			e.transport.CloseIdleConnections()
+			e.closeIdle()
 		}
 	}
 	return nil
@@ -68,7 +73,7 @@ func (p *Pool) Configure(cfg *config.Config) error {
 // Close closes the idle connections.
 func (p *Pool) Close() {
 	for _, e := range *p.endpoints.Load() {
-		e.transport.CloseIdleConnections()
+		e.closeIdle()
 	}
 }
 
@@ -122,6 +127,7 @@ func tell(ctx context.Context, link *httpLink, c *call.Call, m *wire.Message) {
 	if request, err := c.Request.WithMessage(m); err == nil {
 		_, _ = link.exchange(ctx, &call.Call{
 			Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Emit: call.Discard,
+			Record: &audit.Record{Token: c.Record.Token},
 		})
 	}
 }
