@@ -2,20 +2,21 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"toolgate/internal/config"
+	"toolgate/internal/policy"
 )
 
-// Check finds what would stop a start, and starts nothing. Without secrets it
-// reads no secret or certificate, as in CI.
+// Check finds what would stop a start, and type errors in the policy. It starts
+// nothing. Without secrets it reads no secret or certificate, as in CI.
 func Check(ctx context.Context, cfg *config.Config, secrets bool) (warnings []string, err error) {
-	engine, _, err := loadPolicies(ctx, cfg)
-	if err != nil {
-		return nil, err
+	if warnings, err = checkPolicies(ctx, cfg); err != nil {
+		return warnings, err
 	}
-	warnings = engine.Warnings()
 	if _, err := loadPins(cfg); err != nil {
 		return warnings, err
 	}
@@ -39,4 +40,30 @@ func Check(ctx context.Context, cfg *config.Config, secrets bool) (warnings []st
 	}
 	p.close()
 	return warnings, nil
+}
+
+// checkPolicies fails on type errors, of which a start only warns.
+func checkPolicies(ctx context.Context, cfg *config.Config) (warnings []string, err error) {
+	enforced, shadow, err := loadPolicies(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	warnings, err = findings(enforced, "")
+	if shadow == nil {
+		return warnings, err
+	}
+	shadowWarnings, shadowErr := findings(shadow, "shadow ")
+	return append(warnings, shadowWarnings...), errors.Join(err, shadowErr)
+}
+
+func findings(engine *policy.Engine, prefix string) (warnings []string, err error) {
+	typeErrors := engine.TypeErrors()
+	for _, warning := range engine.Warnings() {
+		if slices.Contains(typeErrors, warning) {
+			err = errors.Join(err, fmt.Errorf("%spolicy: %s", prefix, warning))
+		} else {
+			warnings = append(warnings, prefix+warning)
+		}
+	}
+	return warnings, err
 }

@@ -13,6 +13,6 @@ Rego, and need neither a running gateway nor its secrets.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	_ = g
+	cmd.AddCommand(newPolicyTest(g), newPolicyExplain(g), newPolicyMatrix(g))
 	return cmd
 }

@@ -72,6 +72,8 @@ type Rule struct {
 	Match []string
 	// Mode is None when the entry gives none.
 	Mode access.Mode
+	// Line is where the entry starts in the config file.
+	Line int
 
 	edits []func(*Tool)
 	globs []*glob.Pattern

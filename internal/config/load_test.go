@@ -89,7 +89,7 @@ func TestSampleReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"JSON":   strings.NewReplacer(`,"`, ",\n\t\"", "/", `\/`).Replace(string(asJSON)),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, parse(t, text), cmpopts.IgnoreUnexported(Rule{}), cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(want, parse(t, text), cmpopts.IgnoreUnexported(Rule{}), cmpopts.IgnoreFields(Rule{}, "Line"), cmpopts.EquateEmpty()); diff != "" {
 				t.Error(diff)
 			}
 		})

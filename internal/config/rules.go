@@ -18,6 +18,7 @@ func (s *Server) rules(kind access.Kind) func(value) {
 }
 
 func (v value) rule(kind access.Kind) (r Rule) {
+	r.Line = v.line
 	known := fields{
 		"match": set(&r.globs, nonEmpty(value.glob)),
 		"mode":  set(&r.Mode, value.mode),

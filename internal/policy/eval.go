@@ -29,6 +29,10 @@ type query struct {
 type budget struct {
 	ctx context.Context
 	end time.Time
+	// at is the time that the rules see; zero means now.
+	at time.Time
+	// tracer is nil unless the decision is being explained.
+	tracer topdown.QueryTracer
 }
 
 func (b *budget) err() error {
@@ -63,7 +67,11 @@ func (e *Engine) eval(b *budget, q *query, input *ast.Term, given known) (result
 		ctx, cancel = context.WithDeadline(ctx, b.end)
 		defer cancel()
 	}
-	err = topdown.NewQuery(q.body).
+	evaluation := topdown.NewQuery(q.body).WithTime(b.at)
+	if b.tracer != nil {
+		evaluation = evaluation.WithQueryTracer(b.tracer)
+	}
+	err = evaluation.
 		WithCompiler(e.compiler).WithStore(e.store).WithTransaction(e.txn).
 		WithInput(input).WithCancel(b).WithStrictBuiltinErrors(true).WithMetrics(metrics.NoOp()).
 		WithVirtualCache(&seededCache{VirtualCache: topdown.NewVirtualCache(), known: given}).

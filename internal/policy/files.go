@@ -28,12 +28,19 @@ type sources struct {
 	visited map[string]bool
 	// found counts the policy files met, visited before or not.
 	found int
+	// tests holds the _test.rego files; they are passed over if it is nil.
+	tests map[string]*ast.Module
 }
 
 // readSources reads files, folders and bundles. It passes over the config
 // file, which may share a folder with them.
 func readSources(paths []string, configFile string) (*sources, error) {
-	s := &sources{modules: map[string]*ast.Module{}, data: map[string]any{}, visited: map[string]bool{}}
+	return readWithTests(paths, configFile, nil)
+}
+
+// readWithTests is readSources that also fills tests, unless that is nil.
+func readWithTests(paths []string, configFile string, tests map[string]*ast.Module) (*sources, error) {
+	s := &sources{modules: map[string]*ast.Module{}, data: map[string]any{}, visited: map[string]bool{}, tests: tests}
 	if resolved, err := filepath.EvalSymlinks(configFile); err == nil && configFile != "" {
 		s.visited[resolved] = true
 	}
@@ -109,7 +116,7 @@ func (s *sources) readFolder(path string, at []string) error {
 // parser gives the reader for a file's kind, or nil if it is no policy file.
 func (s *sources) parser(path string) func(path string, content []byte, at []string) error {
 	switch ext := filepath.Ext(path); {
-	case ext == ".rego" && !isTest(path):
+	case ext == ".rego" && (s.tests != nil || !isTest(path)):
 		return s.parseRego
 	case ext == ".json" || ext == ".yaml" || ext == ".yml":
 		return s.parseData
@@ -134,6 +141,10 @@ func parseModule(path string, content []byte) (*ast.Module, error) {
 }
 
 func (s *sources) addModule(path string, module *ast.Module, content []byte) error {
+	if isTest(path) {
+		s.tests[path] = module
+		return checkTestRules(module)
+	}
 	s.modules[path] = module
 	s.texts = append(s.texts, string(content))
 	return checkRules(module)
@@ -168,7 +179,7 @@ func (s *sources) parseBundle(path string, content []byte, _ []string) error {
 	}
 	errs := []error{s.addData(path, b.Data)}
 	for _, file := range b.Modules {
-		if !isTest(file.Path) {
+		if s.tests != nil || !isTest(file.Path) {
 			errs = append(errs, s.addModule(file.Path, file.Parsed, file.Raw))
 		}
 	}

@@ -25,6 +25,8 @@ import (
 type Engine struct {
 	revision string
 	warnings []string
+	// typeErrors are among the warnings too.
+	typeErrors []string
 
 	compiler *ast.Compiler
 	store    storage.Store
@@ -86,6 +88,10 @@ func load(ctx context.Context, cfg *config.Config) (*Engine, error) {
 		return nil, err
 	}
 	e.warnings = append(team.warnings, unused(e.compiler, team.modules)...)
+	if len(team.modules) > 0 {
+		e.typeErrors = checkTypes(modules)
+		e.warnings = append(e.warnings, e.typeErrors...)
+	}
 	if len(e.visible.reads.arguments) > 0 {
 		e.warnings = append(e.warnings, "a grants or hide rule reads input.arguments, which only deny sees")
 	}

@@ -22,6 +22,8 @@ type Question struct {
 	Name   string
 	// Arguments is a JSON object that is already validated; nil means {}.
 	Arguments []byte
+	// At is the time that the rules see; zero means now.
+	At time.Time
 }
 
 // Verdict is the outcome of a decision. Its zero value refuses.
@@ -64,13 +66,16 @@ func (e *Engine) Mode(ctx context.Context, caller *identity.Caller, server strin
 
 // See decides whether the caller may see the thing. It ignores q.Arguments.
 func (e *Engine) See(ctx context.Context, q Question) Decision {
-	decision, _ := e.see(&budget{ctx: ctx}, q)
+	decision, _ := e.see(&budget{ctx: ctx, at: q.At}, q)
 	return decision
 }
 
 // Decide decides whether the caller may see the thing and make this call.
 func (e *Engine) Decide(ctx context.Context, q Question) Decision {
-	b := &budget{ctx: ctx}
+	return e.decide(&budget{ctx: ctx, at: q.At}, q)
+}
+
+func (e *Engine) decide(b *budget, q Question) Decision {
 	decision, seen := e.see(b, q)
 	if decision.Verdict != Allowed || e.deny == nil {
 		return decision

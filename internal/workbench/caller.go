@@ -1,0 +1,82 @@
+package workbench
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+	"toolgate/internal/identity"
+)
+
+// Persona is a caller to ask about, in the terms of the policy's input.
+type Persona struct {
+	// Label heads its column in a matrix.
+	Label   string         `json:"label"`
+	Subject string         `json:"subject"`
+	Issuer  string         `json:"issuer"`
+	Groups  []string       `json:"groups"`
+	Scopes  []string       `json:"scopes"`
+	Claims  jsontext.Value `json:"claims,omitzero"`
+	Mode    access.Mode    `json:"mode,omitzero"`
+}
+
+func (p Persona) caller() *identity.Caller {
+	return &identity.Caller{Subject: p.Subject, Issuer: p.Issuer, Groups: p.Groups, Scopes: p.Scopes, Claims: p.Claims, Mode: p.Mode}
+}
+
+// Resolve gives a subject of auth.tokens its issuer, and the groups and mode
+// that p leaves unset. Nil groups are unset, and empty ones are not.
+func (p Persona) Resolve(cfg *config.Config) (Persona, error) {
+	p.Label = cmp.Or(p.Subject, "caller")
+	if p.Issuer != "" && p.Issuer != identity.StaticIssuer {
+		return p, nil
+	}
+	resolved, found := p, false
+	for _, token := range cfg.Auth.Tokens {
+		if token.Subject != p.Subject {
+			continue
+		}
+		next := p
+		next.Issuer, next.Mode = identity.StaticIssuer, cmp.Or(p.Mode, token.Mode)
+		if p.Groups == nil {
+			next.Groups = token.Groups
+		}
+		if found && (next.Mode != resolved.Mode || !slices.Equal(next.Groups, resolved.Groups)) {
+			return p, fmt.Errorf("%q has several tokens that differ: say which with --mode and --groups", p.Subject)
+		}
+		resolved, found = next, true
+	}
+	return resolved, nil
+}
+
+// everyone lists the callers that the config knows of on a server: each token's,
+// a member of each group, and one with neither.
+func everyone(cfg *config.Config, server *config.Server) (all []Persona) {
+	tokens := map[string]int{}
+	for _, token := range cfg.Auth.Tokens {
+		label := token.Subject
+		if tokens[label]++; tokens[label] > 1 {
+			label = fmt.Sprintf("%s#%d", label, tokens[label])
+		}
+		all = append(all, Persona{Label: label, Subject: token.Subject, Issuer: identity.StaticIssuer, Groups: token.Groups, Mode: token.Mode})
+	}
+	groups := slices.AppendSeq(slices.Collect(maps.Keys(cfg.Auth.Groups)), maps.Keys(server.Groups))
+	slices.Sort(groups)
+	for _, group := range slices.Compact(groups) {
+		all = append(all, Persona{Label: "group:" + group, Groups: []string{group}})
+	}
+	return append(all, Persona{Label: "(default)"})
+}
+
+// Server finds a server of the config by its name.
+func Server(cfg *config.Config, name string) (*config.Server, error) {
+	if server := cfg.Servers[name]; server != nil {
+		return server, nil
+	}
+	return nil, fmt.Errorf("the config has no server %q: it has %q", name, cfg.ServerNames())
+}
