@@ -1,0 +1,215 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"toolgate/gateway"
+	"toolgate/internal/config"
+	"toolgate/internal/propose"
+)
+
+const (
+	// initTimeout leaves a command the time to install itself.
+	initTimeout = 2 * time.Minute
+	// unnamedServer is for a server whose own name is of no use.
+	unnamedServer = "server"
+)
+
+type initFlags struct {
+	upstream  upstreamFlags
+	name, out string
+	force     bool
+}
+
+func newInit(g *globals) *cobra.Command {
+	var f initFlags
+	cmd := &cobra.Command{
+		Use:   "init {URL | -- COMMAND [ARG...]}",
+		Short: "Read a live server and write a config for it",
+		Long: `List a server's tools, prompts and resources, and write a commented config with a
+new token, an audit log and a proposed mode for each. No tool is called.
+
+Modes come from names and annotations. What init is unsure of needs admin, and
+modes above read are guesses: review the file.`,
+		Example: `  toolgate init http://127.0.0.1:8000/mcp
+  toolgate init https://mcp.internal/mcp --header 'Authorization=Bearer env:API_KEY'
+  toolgate init --name desk --env API_KEY --env REGION=eu -- desk-mcp --stdio`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch dash := cmd.ArgsLenAtDash(); {
+			case dash == 0 && len(args) > 0:
+				f.upstream.command = args
+			case dash < 0 && len(args) == 1 && strings.Contains(args[0], "://"):
+				f.upstream.url = args[0]
+			default:
+				return errors.New("give one URL that starts with http:// or https://, or a command after -- (see toolgate init --help)")
+			}
+			return f.run(cmd, g)
+		},
+	}
+	f.upstream.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.name, "name", "", "the server's `name`, as in /NAME/mcp (default: what it calls itself)")
+	flags.StringVarP(&f.out, "out", "o", "", "`file` to write, or - for stdout (default: as --config)")
+	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
+	return cmd
+}
+
+func (f *initFlags) run(cmd *cobra.Command, g *globals) error {
+	log, err := g.logger(cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	file := cmp.Or(f.out, g.configFile, os.Getenv("TOOLGATE_CONFIG"), defaultConfigFile)
+	toStdout := file == "-"
+	if toStdout {
+		file = defaultConfigFile
+	} else if _, err := os.Lstat(file); err == nil && !f.force {
+		return fmt.Errorf("%s exists: replace it with --force, or name another with --out", file)
+	}
+	cfg, err := f.upstream.config(cmp.Or(f.name, unnamedServer), file)
+	if err != nil {
+		return err
+	}
+	draft, err := f.survey(cmd.Context(), gateway.Options{Config: cfg, Log: log, Stdout: io.Discard, Stderr: cmd.ErrOrStderr(), Version: buildVersion()})
+	if err != nil {
+		return fmt.Errorf("cannot read the server: %s", printable(err.Error()))
+	}
+	if draft.Reach, err = f.upstream.entry(file); err != nil {
+		return err
+	}
+	token := tokenPrefix + rand.Text() + rand.Text()
+	sum := sha256.Sum256([]byte(token))
+	draft.TokenSHA256 = hex.EncodeToString(sum[:])
+	text, err := draft.Render(file)
+	if err != nil {
+		return err
+	}
+	report, heading := cmd.OutOrStdout(), "Wrote "+file
+	if toStdout {
+		report, heading = cmd.ErrOrStderr(), "Save the config as "+file
+		_, err = cmd.OutOrStdout().Write(text)
+	} else {
+		err = writeConfig(file, text, f.force)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(report, heading+nextSteps(draft, file, token))
+	return err
+}
+
+func (f *initFlags) survey(ctx context.Context, o gateway.Options) (*propose.Draft, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, initTimeout, fmt.Errorf("it took more than %s", initTimeout))
+	defer cancel()
+	name := o.Config.ServerNames()[0]
+	server, err := gateway.Dial(ctx, o, name)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	defer server.Close()
+	draft := &propose.Draft{
+		Name:   cmp.Or(f.name, serverNameFrom(server.Info.Get("serverInfo", "name").Text())),
+		Listen: listenBeside(o.Config.Servers[name]),
+	}
+	capabilities := server.Info.Get("capabilities")
+	definitions, err := server.Tools(ctx)
+	if err != nil && capabilities.Get("tools") != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	tools := make([]propose.Tool, len(definitions))
+	for i, definition := range definitions {
+		tools[i] = propose.ToolOf(definition.Raw)
+	}
+	draft.Tools = propose.Tools(tools)
+	if err := draft.Survey(ctx, server.Request, capabilities); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return draft, nil
+}
+
+var nameWord = regexp.MustCompile(`[a-z0-9]+`)
+
+// serverNameFrom makes a name that the config accepts from what a server calls itself.
+func serverNameFrom(title string) string {
+	name := strings.Join(nameWord.FindAllString(strings.ToLower(title), -1), "-")
+	if name == "" || name == "mcp" || name == "healthz" || len(name) > 64 {
+		return unnamedServer
+	}
+	return name
+}
+
+// listenBeside avoids the server's own port, which may be on this machine.
+func listenBeside(server *config.Server) string {
+	if server.URL != nil && server.URL.Port() == "8080" {
+		return "127.0.0.1:8081"
+	}
+	return "127.0.0.1:8080"
+}
+
+// printable quotes a message that could otherwise steer a terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// writeConfig leaves either the whole text or what was there before.
+func writeConfig(file string, text []byte, replace bool) error {
+	target := file
+	if replace {
+		target += "." + rand.Text()
+	}
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // It is meant to be reviewed, and holds no secret.
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(text)
+	if err = errors.Join(err, out.Close()); err == nil && replace {
+		err = os.Rename(target, file)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(target))
+	}
+	return nil
+}
+
+func nextSteps(d *propose.Draft, file, token string) string {
+	flag := ""
+	if file != cmp.Or(os.Getenv("TOOLGATE_CONFIG"), defaultConfigFile) {
+		flag = " --config '" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	}
+	return fmt.Sprintf(`.
+
+  tools:     %s
+  prompts:   %s
+  resources: %s
+
+Review the modes: those above read are guesses.
+
+Token for the mode read (it cannot be shown again):
+
+  %s
+
+Next:
+
+  toolgate check%s
+  toolgate up%[5]s    # without Envoy: toolgate serve
+
+Then point a client at http://%s/%s/mcp with the header "Authorization: Bearer <token>".
+`, propose.Tally(d.Tools), propose.Tally(d.Prompts), propose.Tally(d.Resources), token, flag, d.Listen, d.Name)
+}

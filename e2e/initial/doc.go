@@ -1,0 +1,2 @@
+// Package initial tests toolgate init, from a live server to a running gateway.
+package initial

@@ -1,0 +1,191 @@
+// Package propose guesses the mode that each of a server's tools, prompts and
+// resources should need, and writes the guesses as a config for review.
+package propose
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolgate/internal/access"
+	"toolgate/internal/wire"
+)
+
+// Tool is what a guess is made from. A hint is nil if the server gives none.
+type Tool struct {
+	Name                  string
+	ReadOnly, Destructive *bool
+}
+
+// Guess is the proposed mode of one tool, prompt or resource.
+type Guess struct {
+	Name string
+	Mode access.Mode
+	// Why is given for admin. It never holds a server's text.
+	Why string
+
+	// family is a glob for this name and its like, used once quorum names share it.
+	family string
+	quorum int
+}
+
+func admin(name, why string) Guess { return Guess{Name: name, Mode: access.Admin, Why: why} }
+
+const (
+	noVerb   = "unsure: the name has no known verb"
+	conflict = "unsure: the name and the annotations disagree"
+	twoVerbs = "unsure: the name both reads and writes"
+)
+
+// Tools guesses each tool's mode.
+func Tools(tools []Tool) []Guess {
+	// Words before a plain verb are known to be a prefix, and not a verb themselves.
+	prefixes := vocabulary{"": true}
+	for _, tool := range tools {
+		words, _ := split(tool.Name)
+		if at := slices.IndexFunc(words, isVerb); at > 0 && !nounLike[words[at]] {
+			prefixes[strings.Join(words[:at], " ")] = true
+		}
+	}
+	guesses := make([]Guess, len(tools))
+	for i, tool := range tools {
+		guesses[i] = tool.weigh(byName(tool.Name, prefixes))
+	}
+	return guesses
+}
+
+func byName(name string, prefixes vocabulary) Guess {
+	words, ends := split(name)
+	at := slices.IndexFunc(words, isVerb)
+	if at >= 0 && adminVerbs[words[at]] {
+		return admin(name, "runs, deploys or destroys something")
+	}
+	object := words[at+1:]
+	if why := cmp.Or(sensitive(object), sensitive(words[:max(at, 0)])); why != "" {
+		return admin(name, why)
+	}
+	if at < 0 {
+		return admin(name, noVerb)
+	}
+	guess := Guess{Name: name, Mode: access.Standard, family: verbGlob(name, ends[at]), quorum: 2}
+	switch verb := words[at]; {
+	case readVerbs[verb] && alsoWrites(object):
+		return admin(name, twoVerbs)
+	case nounLike[verb] && !prefixes[strings.Join(words[:at], " ")], conjunctions.anyOf(words[:at]):
+		return admin(name, noVerb)
+	case readVerbs[verb]:
+		guess.Mode = access.Read
+	case accessWords.anyOf(words):
+		return admin(name, "may change who has access")
+	case slices.ContainsFunc(joined(object), func(word string) bool { return adminVerbs[word] }):
+		return admin(name, "runs, deploys or destroys something")
+	case fullVerbs[verb]:
+		guess.Mode = access.Full
+	case fullVerbs.anyOf(joined(object)):
+		guess.Mode, guess.family = access.Full, ""
+	}
+	return guess
+}
+
+// joined returns the words that follow and, or and then.
+func joined(words []string) (next []string) {
+	for i := 1; i < len(words); i++ {
+		if conjunctions[words[i-1]] {
+			next = append(next, words[i])
+		}
+	}
+	return next
+}
+
+// alsoWrites looks at what follows a read verb.
+func alsoWrites(rest []string) bool {
+	secondVerb := len(rest) > 1 && conjunctions[rest[0]] && !readVerbs[rest[1]]
+	return secondVerb || plainWrites.anyOf(rest) || slices.ContainsFunc(joined(rest), isWriteVerb)
+}
+
+// verbGlob matches the names that have the same prefix and the same whole verb.
+func verbGlob(name string, end int) string {
+	switch {
+	case end == len(name):
+		return ""
+	case strings.ContainsRune("_-./", rune(name[end])):
+		return literal(name[:end+1]) + "*"
+	case 'A' <= name[end] && name[end] <= 'Z':
+		return literal(name[:end]) + "[A-Z]*"
+	}
+	return ""
+}
+
+// weigh sets the annotations against the guess from the name.
+func (t Tool) weigh(guess Guess) Guess {
+	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
+	readOnly, destructive := is(t.ReadOnly, true), is(t.Destructive, true)
+	switch {
+	case guess.Why == noVerb && readOnly && !destructive:
+		if words, _ := split(t.Name); !slices.ContainsFunc(words, isWriteVerb) {
+			return Guess{Name: t.Name, Mode: access.Read}
+		}
+		return admin(t.Name, conflict)
+	case guess.Mode == access.Admin:
+	case guess.Mode == access.Read && (is(t.ReadOnly, false) || destructive),
+		guess.Mode > access.Read && readOnly,
+		guess.Mode == access.Full && is(t.Destructive, false):
+		return admin(t.Name, conflict)
+	case guess.Mode == access.Standard && destructive:
+		return Guess{Name: t.Name, Mode: access.Full}
+	}
+	return guess
+}
+
+// Prompts guesses each prompt's mode. Getting a prompt changes nothing.
+func Prompts(names []string) []Guess {
+	guesses := make([]Guess, len(names))
+	for i, name := range names {
+		guesses[i] = Guess{Name: name, Mode: access.Read}
+		if words, _ := split(name); secretWords.anyOf(words) {
+			guesses[i] = admin(name, sensitive(words))
+		}
+	}
+	return guesses
+}
+
+var (
+	variable = regexp.MustCompile(`\{[^{}]*\}`)
+	// rooted matches a URI that has a fixed word after its scheme.
+	rooted = regexp.MustCompile(`^[^:{]+:/*[^/{]+[/{]`)
+)
+
+// Resources guesses the mode of each URI and URI template, named as the policy
+// sees them. It leaves out those that the gateway refuses in any mode.
+func Resources(uris, templates []string) (guesses []Guess) {
+	for i, raw := range slices.Concat(uris, templates) {
+		uri, err := wire.DecodeURI(raw)
+		if err != nil {
+			continue
+		}
+		isTemplate := i >= len(uris)
+		words, _ := split(uri)
+		guess := Guess{Name: uri, Mode: access.Read}
+		switch why := sensitive(words); {
+		case why != "":
+			guess = admin(uri, why)
+		case strings.HasPrefix(uri, "file:"):
+			guess = admin(uri, "unsure: a file on the server's machine")
+		case isTemplate && !rooted.MatchString(uri):
+			guess = admin(uri, "unsure: the template can name anything")
+		}
+		if folder := uri[:strings.LastIndex(uri, "/")+1]; isTemplate {
+			parts := variable.Split(uri, -1)
+			for i, part := range parts {
+				parts[i] = literal(part)
+			}
+			guess.family, guess.quorum = strings.Join(parts, "*"), 1
+		} else if guess.Mode == access.Read && rooted.MatchString(folder) {
+			// A few resources are better named one by one.
+			guess.family, guess.quorum = literal(folder)+"*", 10
+		}
+		guesses = append(guesses, guess)
+	}
+	return guesses
+}

@@ -1,0 +1,125 @@
+package propose
+
+import (
+	"flag"
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+)
+
+func named(names ...string) (tools []Tool) {
+	for _, name := range names {
+		tools = append(tools, Tool{Name: name})
+	}
+	return tools
+}
+
+func TestModesFromNames(t *testing.T) {
+	for want, names := range map[access.Mode]string{
+		access.Read: `get_item listItems repo.get.file wiki/search-pages wiki/get-page GET_ITEM acme_cloud_describe_host
+			pods_list pods_get get_commit_status list_users_and_groups get_config_logs getHTTPStatus`,
+		access.Standard: `create_ticket acme_add_note updateList mark_read`,
+		access.Full:     `delete_view setColour create_or_replace_page`,
+		access.Admin: `frobnicate getaway shuffle_list get_or_create_page findAndReplace read_then_archive get_and_lock list_delete
+			get_secret getAPIKey secrets_get list_credentials get_config get_running_config export_items get_export run_show
+			read_query getSQLResult exec create_user add_and_deploy lock_and_get`,
+	} {
+		for _, g := range Tools(named(strings.Fields(names)...)) {
+			if g.Mode != want {
+				t.Errorf("%s: got %s (%s), want %s", g.Name, g.Mode, g.Why, want)
+			}
+		}
+	}
+}
+
+func TestAnnotations(t *testing.T) {
+	for definition, want := range map[string]access.Mode{
+		`{"name":"weather","annotations":{"readOnlyHint":true}}`:                        access.Read,
+		`{"name":"weather","annotations":{"readOnlyHint":"true"}}`:                      access.Admin,
+		`{"name":"weather","annotations":{"readOnlyHint":true,"destructiveHint":true}}`: access.Admin,
+		`{"name":"get_secret","annotations":{"readOnlyHint":true}}`:                     access.Admin,
+		`{"name":"delete_item","annotations":{"readOnlyHint":true}}`:                    access.Admin,
+		`{"name":"delete_item","annotations":{"destructiveHint":false}}`:                access.Admin,
+		`{"name":"get_item","annotations":{"readOnlyHint":false}}`:                      access.Admin,
+		`{"name":"get_item","annotations":{"destructiveHint":true}}`:                    access.Admin,
+		`{"name":"update_item","annotations":{"destructiveHint":true}}`:                 access.Full,
+	} {
+		if got := Tools([]Tool{ToolOf([]byte(definition))})[0].Mode; got != want {
+			t.Errorf("%s: got %s, want %s", definition, got, want)
+		}
+	}
+}
+
+func load(t rapid.TB, d Draft) (string, *config.Server) {
+	d.Name, d.Listen, d.Reach, d.TokenSHA256 = "ops", "127.0.0.1:1", []string{"url: http://127.0.0.1:2"}, strings.Repeat("ab", 32)
+	text, err := d.Render("toolgate.yaml")
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	cfg, err := config.Parse(text, "toolgate.yaml")
+	if err != nil || len(cfg.Servers) != 1 || len(cfg.Auth.Tokens) != 1 {
+		t.Fatalf("%v in\n%s", err, text)
+	}
+	return string(text), cfg.Servers["ops"]
+}
+
+func TestGlobsSpareLaterDangerousNames(t *testing.T) {
+	_, server := load(t, Draft{
+		Tools:     Tools(named("get_a", "get_b", "listA", "listB", "x_get_a", "x_get_b", "find_one")),
+		Resources: Resources(nil, []string{"wiki://pages/{id}", "wiki://pages/{id}/backup", "file:///{path}", "db://{table}"}),
+	})
+	for kind, names := range map[access.Kind]map[string]bool{
+		access.Tool: {
+			"get_c": true, "listC": true, "x_get_c": true, "get_or_create_a": false, "get_password": false,
+			"listen": false, "listAndDelete": false, "y_get_a": false, "find_two": false,
+		},
+		access.Resource: {"wiki://pages/7": true, "wiki://pages/7/backup": false, "file:///a": false, "db://a": false},
+	} {
+		for name, want := range names {
+			if got := modeOf(server, kind, name); (got == access.Read) != want {
+				t.Errorf("%s needs %s", name, got)
+			}
+		}
+	}
+}
+
+func TestAnyNamesGiveASafeAndExactConfig(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{
+		"get_", "get_", "get_a", "delete_", "list", "Secret", "x://a/", "{id}", "*", "?", "[a-z]", "{a,b}", `\`, ", ", " ", "${A}", `"`, "#", "!",
+		"\n      - {match: '*', mode: read}", "\x1b[2J", "\u202e", "\u2028", "\u00a0", "null", "%2a", strings.Repeat("*", 200),
+	}))
+	names := rapid.SliceOfN(rapid.Map(rapid.SliceOfN(piece, 1, 4), func(p []string) string { return strings.Join(p, "") }), 0, 25)
+	unsafe := regexp.MustCompile(`[^\n -~]`)
+	rapid.Check(t, func(t *rapid.T) {
+		list := names.Draw(t, "names")
+		tools := named(list...)
+		for i := range tools {
+			tools[i].ReadOnly = rapid.Ptr(rapid.Bool(), true).Draw(t, "readOnly")
+		}
+		d := Draft{Tools: Tools(tools), Prompts: Prompts(list), Resources: Resources(list, names.Draw(t, "templates"))}
+		text, server := load(t, d)
+		if unsafe.MatchString(text) {
+			t.Fatalf("not printable ASCII: %q", text)
+		}
+		for _, g := range d.Tools {
+			if got := modeOf(server, access.Tool, g.Name); got < g.Mode {
+				t.Fatalf("%q needs %s, proposed %s", g.Name, got, g.Mode)
+			}
+		}
+		for _, kind := range []access.Kind{access.Tool, access.Prompt, access.Resource} {
+			if got := modeOf(server, kind, "never listed"); got != access.Admin {
+				t.Fatalf("an unlisted %s needs %s in\n%s", kind, got, text)
+			}
+		}
+	})
+}
