@@ -107,6 +107,7 @@ func TestLoadWarnsOfRulesWithNoEffect(t *testing.T) {
 		"a.rego: nothing uses this file: it is in package tolgate": {"a.rego": "package tolgate\ndeny contains 1"},
 		"a.rego:2: nothing uses denny":                             {"a.rego": "package toolgate\ndenny contains 1"},
 		"which only deny sees":                                     {"a.rego": "package toolgate\nhide contains input.arguments.a"},
+		"a.rego:2: type error: undefined ref: input.caler":         {"a.rego": "package toolgate\nhide contains input.caler"},
 		"holds no policy files":                                    {},
 	} {
 		got := mustLoad(t, testConfig(writeFiles(t, tree))).Warnings()
