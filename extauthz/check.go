@@ -76,6 +76,9 @@ func (s *Service) check(ctx context.Context, state *live.State, r request) verdi
 }
 
 func (s *Service) admit(ctx context.Context, state *live.State, r request, v *verdict) error {
+	if about, ok := metadataAt(state.Config, r.path); ok {
+		return about.serve(r, v)
+	}
 	if err := errors.Join(allowOrigin(state.Config, r.header, v), wire.RefuseRepeats(r.header)); err != nil {
 		return err
 	}
@@ -98,8 +101,7 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 			tried, _ := wire.ParseHTTP(r.method, r.header, body)
 			v.record.Describe(tried)
 		}
-		v.set("WWW-Authenticate", challenge(err))
-		return wire.Refuse(http.StatusUnauthorized, err.Error())
+		return unverified(state.Config, r.path, err, v)
 	}
 	v.record.Caller = caller
 	server := v.record.Server
@@ -148,6 +150,9 @@ func (s *Service) refuse(r request, v *verdict, err error) {
 	}
 	if v.record != nil {
 		v.record.Fail(err)
+		if status == http.StatusServiceUnavailable && v.record.Caller == nil {
+			v.record.Decision = audit.Unauthenticated
+		}
 		v.record.BytesOut = int64(len(v.answer))
 		s.Reporter.Record(v.complete(r))
 	}

@@ -12,6 +12,7 @@ import (
 // Auth says who may call, and with which mode.
 type Auth struct {
 	Tokens      []Token
+	OIDC        []Issuer
 	Groups      map[string]access.Mode
 	DefaultMode access.Mode
 }
@@ -28,6 +29,7 @@ type Token struct {
 func (a *Auth) read(v value) {
 	v.object(fields{
 		"tokens":      set(&a.Tokens, value.tokens),
+		"oidc":        set(&a.OIDC, value.issuers),
 		"groups":      set(&a.Groups, named(value.modeOrNone)),
 		"defaultMode": set(&a.DefaultMode, value.modeOrNone),
 	})

@@ -39,7 +39,8 @@ func (v value) config() *Config {
 		"tracing":        c.Tracing.read,
 		"servers":        set(&c.Servers, named(value.server)),
 	})
-	c.AuthRevision = digestOf(present, "auth")
+	c.checkAudiences(present["auth"])
+	c.AuthRevision = digestOf(present, "auth", "publicURL")
 	return c
 }
 

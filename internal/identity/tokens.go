@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -21,6 +22,8 @@ const StaticIssuer = "toolgate"
 var (
 	ErrNoToken  = errors.New("the Authorization header must hold a token of the scheme Bearer")
 	ErrBadToken = errors.New("the token is not valid")
+	// ErrNoKeys says nothing about the token, which may be good.
+	ErrNoKeys = errors.New("the token cannot be checked now, because its issuer's keys cannot be fetched")
 )
 
 // Verifier turns tokens into callers, for one version of the config.
@@ -29,6 +32,7 @@ type Verifier struct {
 	// look-up takes can tell only of that half, and the whole is then compared
 	// in constant time.
 	static map[[16]byte]staticToken
+	oidc   oidc
 }
 
 type staticToken struct {
@@ -36,11 +40,12 @@ type staticToken struct {
 	caller *Caller
 }
 
-// NewVerifier reads the config's tokens.
-func NewVerifier(cfg *config.Config, _ *Verifier, _ *slog.Logger) (*Verifier, error) {
+// NewVerifier reads the config's tokens, and contacts no issuer. It takes over
+// the keys that previous, which may be nil, has fetched.
+func NewVerifier(cfg *config.Config, previous *Verifier, log *slog.Logger) (*Verifier, error) {
 	auth := cfg.Auth
-	if len(auth.Tokens) == 0 {
-		return nil, errors.New("auth has no tokens, so nobody could call: make one with `toolgate token`")
+	if len(auth.Tokens) == 0 && len(auth.OIDC) == 0 {
+		return nil, errors.New("auth has no tokens, so nobody could call: make one with `toolgate token`, or set auth.oidc")
 	}
 	v := &Verifier{static: make(map[[16]byte]staticToken, len(auth.Tokens))}
 	for _, token := range auth.Tokens {
@@ -60,11 +65,16 @@ func NewVerifier(cfg *config.Config, _ *Verifier, _ *slog.Logger) (*Verifier, er
 			Subject: token.Subject, Issuer: StaticIssuer, Groups: token.Groups, Mode: token.Mode, TokenID: hex.EncodeToString(id[:16]),
 		}}
 	}
+	var err error
+	if v.oidc, err = newOIDC(cfg, cmp.Or(previous, v).oidc, cmp.Or(log, slog.Default())); err != nil {
+		return nil, err
+	}
 	return v, nil
 }
 
-// Verify returns the caller that holds a token.
-func (v *Verifier) Verify(_ context.Context, token, _ string) (*Caller, error) {
+// Verify returns the caller that holds a token for a server. The server "" is
+// the merged endpoint.
+func (v *Verifier) Verify(ctx context.Context, token, server string) (*Caller, error) {
 	if token == "" {
 		return nil, ErrNoToken
 	}
@@ -72,7 +82,7 @@ func (v *Verifier) Verify(_ context.Context, token, _ string) (*Caller, error) {
 	if known, found := v.static[[16]byte(digest[:])]; found && subtle.ConstantTimeCompare(known.digest[:], digest[:]) == 1 {
 		return known.caller, nil
 	}
-	return nil, ErrBadToken
+	return v.oidc.verify(ctx, token, digest, server)
 }
 
 // Bearer returns a request's Bearer token, or "".

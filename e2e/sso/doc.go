@@ -1,0 +1,2 @@
+// Package sso tests single sign-on against a scripted issuer.
+package sso
