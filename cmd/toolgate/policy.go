@@ -14,5 +14,6 @@ Rego, and need neither a running gateway nor its secrets.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newPolicyTest(g), newPolicyExplain(g), newPolicyMatrix(g))
+	cmd.AddCommand(newPolicyReplay(g))
 	return cmd
 }

@@ -78,11 +78,11 @@ func (e *Engine) weigh(ctx context.Context, q Question, glance bool, gaps []Gap)
 	if decision.Verdict != Failed && decision.Mode < decision.Required {
 		return decision, doubts, possible
 	}
-	if sight.refuses(hideRule, doubts) {
+	if sight.refuses(hideRule, decision, doubts) {
 		return decision, causes{}, possible
 	}
 	for _, t := range denial {
-		if !glance && t.refuses(denyRule, doubts) {
+		if !glance && t.refuses(denyRule, decision, doubts) {
 			return decision, causes{}, possible
 		}
 		if decision.Verdict == Failed {
@@ -169,12 +169,13 @@ func (t *trial) all() causes {
 }
 
 // refuses reports whether a rule of the set surely holds or fails, and adds the doubts of the others.
-func (t *trial) refuses(set string, doubts causes) bool {
+func (t *trial) refuses(set string, d Decision, doubts causes) bool {
 	for _, rule := range t.engine.compiler.GetRulesExact(ruleRef(set)) {
 		found := t.rule(rule)
 		maps.Copy(doubts, found)
-		if len(found) == 0 && !t.touches(rule) {
-			if holds, err := t.holds(rule.Body); holds || err != nil {
+		if d.Verdict != Allowed && len(found) == 0 && !t.touches(rule) {
+			// Alone, a body can meet an error that the index spares it.
+			if holds, err := t.holds(rule.Body); holds || err != nil && d.Verdict == Failed {
 				return true
 			}
 		}

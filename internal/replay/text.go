@@ -1,0 +1,53 @@
+package replay
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+)
+
+// Text lays the report out for a terminal.
+func (r Report) Text() string {
+	var lines []string
+	line := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	totals := map[Outcome]int{NowDenied: r.NowDenied, NowAllowed: r.NowAllowed, Unsure: r.Unsure}
+	for i, g := range r.Groups {
+		if i == 0 || r.Groups[i-1].Outcome != g.Outcome {
+			line("%s: %s", g.Outcome, english.Plural(totals[g.Outcome], "call", ""))
+		}
+		reason, callers := g.Reason, strings.Join(g.Callers, ", ")
+		if g.Outcome == NowAllowed {
+			reason = "was: " + reason
+		}
+		if g.MoreCallers {
+			callers += " and others"
+		}
+		line("%7d  %s %s %s: %s", g.Count, plain(g.Server), g.Kind, plain(g.Name), plain(reason))
+		line("         by %s; first at %s:%d", plain(callers), plain(g.First.File), g.First.Line)
+	}
+	if r.Ungrouped > 0 {
+		line("not listed, past %d groups of an outcome: %s", maxGroups, english.Plural(r.Ungrouped, "call", ""))
+	}
+	if r.Broken > 0 {
+		line("broken: %s", english.Plural(r.Broken, "line", ""))
+	}
+	for _, broken := range r.BrokenLines {
+		line("         %s:%d: %s", plain(broken.File), broken.Line, broken.Error)
+	}
+	if more := r.Broken - len(r.BrokenLines); more > 0 {
+		line("         and %d more", more)
+	}
+	line("%s: %d same, %d allow->deny, %d deny->allow, %d unsure, %d not decided by policy",
+		english.Plural(r.Records, "record", ""), r.Same, r.NowDenied, r.NowAllowed, r.Unsure, r.Skipped)
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// plain quotes a text that a terminal might obey.
+func plain(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}

@@ -1,0 +1,3 @@
+team_namespaces:
+  payments: [payments, payments-staging]
+  search: [search]
