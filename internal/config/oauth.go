@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -66,9 +65,7 @@ func (v value) oauth() *OAuth {
 
 func (v value) tokenURL() string {
 	u := v.httpURL()
-	address, err := netip.ParseAddr(u.Hostname())
-	local := err == nil && address.IsLoopback() || u.Hostname() == "localhost"
-	if u.Scheme == "http" && !local {
+	if u.Scheme == "http" && !SafeForKeys(u) {
 		v.fail("would send the client secret unencrypted: use https://, as http:// is only for loopback")
 	}
 	return u.String()

@@ -1,0 +1,84 @@
+package credentials
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"toolgate/e2e/harness"
+)
+
+type exchanging struct {
+	issuer *harness.Issuer
+	idp    *tokenEndpoint
+	srv    *harness.Server
+	gw     *harness.Gateway
+}
+
+func startExchanging(t *testing.T, mode harness.Mode) exchanging {
+	t.Helper()
+	x := exchanging{issuer: harness.NewIssuer(t), idp: newTokenEndpoint(t, nil), srv: harness.NewServer(t, harness.ServerSpec{Sessions: true})}
+	spec := x.idp.spec(x.srv, "grant: token_exchange, audience: ops")
+	spec.Config = "auth: {defaultMode: read, oidc: [" + x.issuer.Entry() + "]}\n" + spec.Config
+	x.gw = harness.Start(t, mode, spec)
+	return x
+}
+
+func TestEachUserReachesTheServerWithATokenOfTheirOwn(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		x := startExchanging(t, mode)
+		alice, bob := x.issuer.Mint(nil), x.issuer.Mint(harness.Claims{"sub": "bob"})
+		forAlice := tokenOf(t, x.gw.Legacy(t, "ops", alice), x.srv)
+		want(t, "bob's differs", tokenOf(t, x.gw.Modern(t, "ops", bob), x.srv) != forAlice, true)
+		want(t, "alice's is kept", tokenOf(t, x.gw.Modern(t, "ops", alice), x.srv), forAlice)
+		want(t, "exchanges", len(x.idp.asked()), 2)
+		for i, asked := range x.idp.asked() {
+			want(t, "subject", asked.PostForm.Get("subject_token"), []string{alice, bob}[i%2])
+			want(t, "grant", asked.PostForm.Get("grant_type"), "urn:ietf:params:oauth:grant-type:token-exchange")
+			want(t, "type", asked.PostForm.Get("subject_token_type"), "urn:ietf:params:oauth:token-type:access_token")
+			want(t, "audience", asked.PostForm.Get("audience"), "ops")
+		}
+		want(t, "the server saw a caller's token", x.srv.Saw(alice) || x.srv.Saw(bob), false)
+
+		x.srv.OnTool("get_item", func(e *harness.Exchange) {
+			if e.Header.Get("Authorization") == forAlice {
+				e.JSON(http.StatusUnauthorized, `{}`)
+				return
+			}
+			e.Text("done")
+		})
+		want(t, "replaced after a 401", tokenOf(t, x.gw.Modern(t, "ops", alice), x.srv) != forAlice, true)
+		wantEchoesScrubbed(t, x.gw, x.srv, alice, strings.TrimPrefix(forAlice, "Bearer "))
+	})
+}
+
+func TestTheGatewaysOwnReplyCarriesTheUsersToken(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		x := startExchanging(t, mode)
+		x.srv.On("tools/list", func(e *harness.Exchange) {
+			e.Event(`{"jsonrpc":"2.0","id":"s1","method":"ping"}`)
+			e.List(`{"tools":` + x.srv.ToolList() + `}`)
+		})
+		token := tokenOf(t, x.gw.Legacy(t, "ops", x.issuer.Mint(nil)), x.srv)
+		want(t, "the reply's token", x.srv.Last(t, "reply").Header.Get("Authorization"), token)
+	})
+}
+
+func TestARefusedExchangeFailsOnlyThatUser(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		x := startExchanging(t, mode)
+		bob := x.issuer.Mint(harness.Claims{"sub": "bob"})
+		x.idp.on(func(w http.ResponseWriter, r *http.Request) {
+			if r.PostForm.Get("subject_token") == bob {
+				answer(http.StatusBadRequest, `{"error":"invalid_request","error_description":"`+bob+`"}`)(w, r)
+				return
+			}
+			mint(3600)(w, r)
+		})
+		fault := x.gw.Modern(t, "ops", bob).Call("get_item", `{}`).WantToolError("UPSTREAM_UNAVAILABLE")
+		want(t, "says why: "+fault.Raw, strings.Contains(fault.Raw, "refused to exchange") && !fault.Get("retryable").Bool(), true)
+		x.gw.Modern(t, "ops", x.issuer.Mint(nil)).Call("get_item", `{}`).WantOK()
+		x.gw.Audit(t).AwaitCount(2, harness.Fields{"tool": "get_item"})
+		wantAbsent(t, fault.Raw+x.gw.Stdout()+x.gw.Stderr(), bob)
+	})
+}
