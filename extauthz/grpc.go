@@ -42,7 +42,7 @@ func (s *Service) GRPC() *grpc.Server {
 // Check answers Envoy.
 func (s *Service) Check(ctx context.Context, in *authv3.CheckRequest) (*authv3.CheckResponse, error) {
 	if _, asked := in.GetAttributes().GetContextExtensions()[recheckKey]; asked {
-		return s.recheck(ctx, in.GetAttributes()), nil
+		return s.recheck(ctx, in.GetAttributes())
 	}
 	state, r := s.Current.Load(), fromEnvoy(in.GetAttributes().GetRequest().GetHttp())
 	// Envoy's span comes in the gRPC metadata; the headers have only the caller's.

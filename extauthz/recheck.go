@@ -2,7 +2,10 @@ package extauthz
 
 import (
 	"context"
+	"errors"
 	"net/http"
+
+	"toolgate/internal/identity"
 
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
 	"google.golang.org/grpc"
@@ -14,13 +17,15 @@ import (
 const recheckKey = "toolgate-recheck"
 
 // recheck says whose a token is now. Its answer denies, so it can open nothing.
-func (s *Service) recheck(ctx context.Context, in *authv3.AttributeContext) *authv3.CheckResponse {
+func (s *Service) recheck(ctx context.Context, in *authv3.AttributeContext) (*authv3.CheckResponse, error) {
 	answer := toEnvoy(verdict{status: http.StatusUnauthorized}, "")
 	token := in.GetRequest().GetHttp().GetHeaders()["authorization"]
 	if caller, err := s.Current.Load().Verifier.Verify(ctx, token, in.GetContextExtensions()[recheckKey]); err == nil {
 		answer.Status.Message = caller.TokenID
+	} else if errors.Is(err, identity.ErrNoKeys) {
+		return nil, err
 	}
-	return answer
+	return answer, nil
 }
 
 // Remote asks an extauthz in another process whether tokens are still good.

@@ -25,12 +25,20 @@ func (p *process) compile(ctx context.Context, cfg *config.Config) (state *live.
 	for _, warning := range state.Policy.Warnings() {
 		p.Log.Warn(warning)
 	}
+	if state.Shadow != nil {
+		for _, warning := range state.Shadow.Warnings() {
+			p.Log.Warn("shadow: " + warning)
+		}
+	}
 	if state.Ring, err = p.ring(cfg); err != nil {
 		return nil, fmt.Errorf("key: %w", err)
 	}
 	if p.role.check {
 		for _, token := range cfg.Auth.Tokens {
 			p.vault.Watch(token.Secret)
+		}
+		for _, issuer := range cfg.Auth.OIDC {
+			p.vault.Watch(issuer.Token)
 		}
 		if state.Verifier, err = identity.NewVerifier(cfg, cmp.Or(p.current.Load(), state).Verifier, p.Log); err != nil {
 			return nil, err

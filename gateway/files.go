@@ -23,10 +23,16 @@ func (p *process) files(cfg *config.Config) []string {
 		for _, token := range cfg.Auth.Tokens {
 			files = append(files, token.Secret.Path())
 		}
+		for _, issuer := range cfg.Auth.OIDC {
+			files = append(files, issuer.CAFile, issuer.JWKSFile)
+		}
 	}
 	if p.role.filter {
 		for _, server := range cfg.Servers {
 			files = append(files, server.Pins, server.TLS.CAFile)
+			if server.OAuth != nil {
+				files = append(files, server.OAuth.CAFile)
+			}
 		}
 	}
 	slices.Sort(files)

@@ -49,9 +49,11 @@ func summary(cfg *config.Config, noSecrets bool) string {
 	if len(cfg.Servers) > 0 {
 		servers += " (" + strings.Join(slices.Sorted(maps.Keys(cfg.Servers)), ", ") + ")"
 	}
-	text := fmt.Sprintf("%s is fine: %s, %s, %s", cfg.File, servers,
-		english.Plural(len(cfg.Auth.Tokens), "token", ""),
-		english.Plural(len(cfg.Policy.Paths), "policy path", ""))
+	callers := english.Plural(len(cfg.Auth.Tokens), "token", "")
+	if len(cfg.Auth.OIDC) > 0 {
+		callers += ", " + english.Plural(len(cfg.Auth.OIDC), "issuer", "")
+	}
+	text := fmt.Sprintf("%s is fine: %s, %s, %s", cfg.File, servers, callers, english.Plural(len(cfg.Policy.Paths), "policy path", ""))
 	if noSecrets {
 		text += "; secrets and certificates were not read"
 	}

@@ -65,22 +65,25 @@ func TestSampleReadsTheSameHoweverItIsSaved(t *testing.T) {
 		File: "/etc/tg/c.yaml", Listen: "127.0.0.1:9000", PublicURL: "https://mcp.example.com",
 		AllowedOrigins: []string{"https://app.example.com", "http://xn--bcher-kva.example:3000"},
 		Keys:           []*secret.Source{secret.File("/etc/tg/key", "")},
-		Limits:         Limits{RequestBytes: 3 << 19, ResponseBytes: 64 << 20, Connections: 10000},
+		Limits:         Limits{RequestBytes: 3 << 19, ResponseBytes: 64 << 20, Connections: 10000, CacheBytes: 256 << 20},
+		Audit:          Audit{RotateBytes: 5 << 20, Keep: 3},
+		Tracing:        Tracing{Envoy: true},
 		Policy:         Policy{Paths: []string{"/rego", "/etc/tg/own"}},
 		Auth: Auth{
 			Tokens: []Token{{Subject: "007", Secret: secret.Env("CI", ""), Mode: access.Full, Groups: []string{"sre"}}},
 			Groups: map[string]access.Mode{"sre": access.Admin}, DefaultMode: access.Read,
 		},
 		Servers: map[string]*Server{
-			"b": {Name: "b", URL: &url.URL{Scheme: "http", Host: "b", Path: "/mcp"}, Timeout: 5 * time.Minute, MaxMode: access.Admin},
+			"b": {Name: "b", URL: &url.URL{Scheme: "http", Host: "b", Path: "/mcp"}, Timeout: 5 * time.Minute, MaxMode: access.Admin, ErrorKey: "error", Recover: true},
 			"a": {
-				Name: "a", URL: &url.URL{Scheme: "https", Host: "a", Path: "/mcp"}, Timeout: 30 * time.Second, MaxMode: access.Full,
+				Name: "a", URL: &url.URL{Scheme: "https", Host: "a", Path: "/mcp"}, Timeout: 30 * time.Second, MaxMode: access.Full, ErrorKey: "error", Recover: true,
 				Headers: map[string]*secret.Source{"Authorization": secret.Env("KEY", "Bearer "), "Host": secret.Text("a:80")},
 				Groups:  map[string]access.Mode{"sre": access.None},
 				Rules:   map[access.Kind][]Rule{access.Resource: {{Match: []string{"file:///*", "{x,y}?"}, Mode: access.Read}}},
 			},
 		},
 	}
+	derived := cmp.Options{cmpopts.IgnoreFields(Config{}, "AuthRevision"), cmpopts.IgnoreFields(Server{}, "Revision", "Reach"), cmpopts.IgnoreFields(Rule{}, "Line")}
 	asJSON := must[[]byte](t)(yaml.YAMLToJSON([]byte(strings.Replace(sample, ", maxMode: read", "", 1))))
 	for name, text := range map[string]string{
 		"plain": sample, "BOM": "\ufeff" + sample, "markers": "---\n" + sample + "---\n",
@@ -89,7 +92,7 @@ func TestSampleReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"JSON":   strings.NewReplacer(`,"`, ",\n\t\"", "/", `\/`).Replace(string(asJSON)),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, parse(t, text), cmpopts.IgnoreUnexported(Rule{}), cmpopts.IgnoreFields(Rule{}, "Line"), cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(want, parse(t, text), cmpopts.IgnoreUnexported(Rule{}, Server{}), derived, cmpopts.EquateEmpty()); diff != "" {
 				t.Error(diff)
 			}
 		})
