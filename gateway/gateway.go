@@ -35,6 +35,8 @@ type Options struct {
 	Ready func(url string)
 
 	rechecker mcpfilter.Rechecker
+	// adjust, if set, edits each config that is reloaded.
+	adjust func(*config.Config)
 }
 
 // Serve runs the check and the filter in one HTTP server, with no Envoy.

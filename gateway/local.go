@@ -3,8 +3,11 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"toolgate/internal/config"
+	"toolgate/internal/wire"
 	"toolgate/mcpfilter"
 )
 
@@ -29,6 +32,10 @@ func Dial(ctx context.Context, o Options, server string) (*Local, error) {
 	client, err := p.filter.Dial(ctx, server)
 	if err != nil {
 		p.close()
+		if fault, ok := errors.AsType[*wire.Fault](err); ok && fault.Cause != nil {
+			// The words for a model are of no use to the operator.
+			err = fmt.Errorf("%s (%w)", strings.TrimSuffix(fault.Message, " Try again later."), fault.Cause)
+		}
 		return nil, errors.New(p.vault.Scrubber().Text(err.Error()))
 	}
 	return &Local{client, p}, nil

@@ -3,12 +3,14 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -40,14 +42,26 @@ func (p *process) openAudit(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	settings := p.Config.Audit
 	if settings.File != "" && !p.role.filter && !strings.HasPrefix(settings.File, "/dev/") {
-		extension := filepath.Ext(settings.File)
-		settings.File = strings.TrimSuffix(settings.File, extension) + ".extauthz" + extension
+		settings.File = beside(settings.File, "extauthz")
 	}
-	p.reporter.Auditor, err = audit.New(ctx, audit.Options{
+	options := audit.Options{
 		File: settings.File, Stream: p.Stdout, RotateBytes: settings.RotateBytes, Keep: settings.Keep, RedactKeys: settings.RedactKeys,
 		Collector: spans, Vault: &p.vault, Log: p.Log, Version: p.Version, Dropped: p.reporter.Metrics.Dropped,
-	})
-	return err
+	}
+	// Each client that starts a gateway on stdio gets the first file that is free.
+	const mostFiles = 100
+	for n := 2; ; n++ {
+		if p.reporter.Auditor, err = audit.New(ctx, options); !p.role.headless || !errors.Is(err, audit.ErrInUse) || n > mostFiles {
+			return err
+		}
+		options.File = beside(settings.File, "stdio"+strconv.Itoa(n))
+	}
+}
+
+// beside puts a word before a file's extension.
+func beside(file, word string) string {
+	extension := filepath.Ext(file)
+	return strings.TrimSuffix(file, extension) + "." + word + extension
 }
 
 func (p *process) closeAudit() {

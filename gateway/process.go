@@ -19,6 +19,8 @@ type role struct {
 	check, filter bool
 	// private is set for a filter that no other process sends grants to.
 	private bool
+	// headless is set for a gateway on stdin and stdout.
+	headless bool
 }
 
 // process is the services of one process, and what they share.
@@ -72,7 +74,7 @@ func newProcess(ctx context.Context, o Options, r role) (*process, error) {
 	}
 	if r.filter {
 		if p.filter, err = mcpfilter.New(mcpfilter.Options{Current: &p.current, Log: o.Log, Vault: &p.vault,
-			Store: store.NewMemory(o.Config.Limits.CacheBytes), Reporter: &p.reporter, Version: o.Version, Rechecker: o.rechecker}); err != nil {
+			Store: store.NewMemory(o.Config.Limits.CacheBytes), Reporter: &p.reporter, Version: o.Version, Rechecker: o.rechecker, Headless: r.headless}); err != nil {
 			return nil, err
 		}
 	}

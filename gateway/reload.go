@@ -94,6 +94,9 @@ func (r *reloader) load(ctx context.Context) error {
 		if cfg, err = config.Load(cfg.File); err != nil {
 			return err
 		}
+		if r.adjust != nil {
+			r.adjust(cfg)
+		}
 	}
 	if files := r.process.files(cfg); !slices.Equal(files, r.files) {
 		r.files = files

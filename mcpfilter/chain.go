@@ -18,19 +18,19 @@ import (
 // events and its result come back up.
 func (f *Filter) newChain() call.Handler {
 	metrics := f.reporter.Metrics
-	tools := catalog.New(f.log, f.server)
+	f.catalog = catalog.New(f.log, f.server)
 	return call.Chain(f.server, // scrub the secrets from what the server sends
 		record.Stage(f.reporter),          // one audit record, whatever happens below
 		handles.New().Stage,               // task ids and requestState belong to one caller
 		authorize.Stage,                   // whatever extauthz has not decided
 		ratelimit.Stage(f.store),          // so many calls for each caller and tool
 		lists.Stage,                       // a caller sees only what it may use
-		tools.Resolve,                     // the tool's definition, or no such tool
+		f.catalog.Resolve,                 // the tool's definition, or no such tool
 		pinned.Calls,                      // nor one whose definition nobody has reviewed
 		lean.New(metrics).Stage,           // smaller results, and the parameters to get more
 		pinned.Lists,                      // which is not listed either
 		validate.New(f.log).Stage,         // the arguments fit the schema
 		cache.New(f.store, metrics).Stage, // repeated reads
-		tools.Learn,                       // remember the lists that pass
+		f.catalog.Learn,                   // remember the lists that pass
 	)
 }

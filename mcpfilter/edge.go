@@ -77,7 +77,7 @@ func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.G
 	ctx, out := r.Context(), newResponder(w, r, request)
 	defer out.close()
 	c := f.newCall(r, g, request, out)
-	if err := prepare(r, c, out); err != nil {
+	if err := f.prepare(r, c, out); err != nil {
 		f.refuse(ctx, c, out, err)
 		return
 	}
@@ -108,7 +108,7 @@ func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request,
 	name, _ := wire.Route(r.URL.Path)
 	c := &call.Call{
 		Request: request, Caller: g.Caller, State: state, Server: state.Config.Servers[name], Header: forwardable(r.Header, request),
-		Decided: true, Mode: g.Mode, Required: g.Required,
+		Headless: f.headless, Decided: true, Mode: g.Mode, Required: g.Required,
 		Origin: call.Origin{Method: request.Method, Name: request.Name},
 		Emit:   out.emit, Interactive: out.acceptsStream && request.Method != wire.Initialize,
 	}
@@ -132,7 +132,7 @@ func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request,
 }
 
 // prepare checks what the policy has not, and opens the ids that came with a call.
-func prepare(r *http.Request, c *call.Call, out *responder) error {
+func (f *Filter) prepare(r *http.Request, c *call.Call, out *responder) error {
 	request := c.Request
 	switch {
 	case c.Server == nil:
@@ -143,6 +143,9 @@ func prepare(r *http.Request, c *call.Call, out *responder) error {
 	if id := r.Header.Get(mcp.HeaderSessionID); id != "" && !request.Modern {
 		if err := openSession(c, id); err != nil {
 			return err
+		}
+		if f.store.Ended(c.Session.ID) {
+			return wire.UnknownSession()
 		}
 	}
 	if id := r.Header.Get(mcp.HeaderLastEventID); id != "" && request.Method == wire.OpenStream {

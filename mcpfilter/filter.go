@@ -16,7 +16,10 @@ import (
 	"toolgate/internal/secret"
 	"toolgate/internal/store"
 	"toolgate/internal/telemetry"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/cache"
 	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/catalog"
 	"toolgate/mcpfilter/scrub"
 	"toolgate/mcpfilter/upstream"
 )
@@ -30,6 +33,8 @@ type Filter struct {
 	reporter *telemetry.Reporter
 	store    store.Store
 	version  string
+	headless bool
+	catalog  *catalog.Catalog
 	// rechecker may be nil, and rechecked holds its latest answers.
 	rechecker Rechecker
 	rechecked bounded.Map[string, bool]
@@ -51,6 +56,8 @@ type Options struct {
 	Reporter *telemetry.Reporter
 	Store    store.Store
 	Version  string
+	// Headless is set for clients that send no headers of their own.
+	Headless bool
 	// Rechecker may be nil.
 	Rechecker Rechecker
 }
@@ -59,7 +66,8 @@ type Options struct {
 func New(o Options) (*Filter, error) {
 	f := &Filter{current: o.Current, log: o.Log, vault: o.Vault, store: o.Store, version: o.Version,
 		rechecker: o.Rechecker, rechecked: bounded.New[string, bool](recheckBytes, bounded.SinceSet),
-		reporter: o.Reporter, upstream: upstream.NewPool(o.Log, o.Vault, o.Version)}
+		reporter: o.Reporter, headless: o.Headless}
+	f.upstream = upstream.NewPool(upstream.Options{Log: o.Log, Vault: o.Vault, Sessions: o.Store, Version: o.Version, Changed: f.changed})
 	if err := f.Configure(o.Current.Load().Config); err != nil {
 		return nil, err
 	}
@@ -68,6 +76,14 @@ func New(o Options) (*Filter, error) {
 	f.server = call.Chain(f.upstream.Call, scrub.Stage(f.vault))
 	f.chain = f.newChain()
 	return f, nil
+}
+
+// changed hears of a server's notification that passes no stage.
+func (f *Filter) changed(server, method string) {
+	if method == wire.ToolsChanged {
+		f.catalog.Forget(server)
+	}
+	cache.Notice(f.open, f.store, server, method)
 }
 
 // Configure prepares for the servers of a config that is about to come into

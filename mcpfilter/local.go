@@ -31,8 +31,8 @@ type Local struct {
 // Dial makes the handshake with a server.
 func (f *Filter) Dial(ctx context.Context, name string) (*Local, error) {
 	state := f.current.Load()
-	if state.Config.Servers[name] == nil {
-		return nil, fmt.Errorf("the config has no server %q: it has %q", name, state.Config.ServerNames())
+	if err := state.Config.CheckServer(name); err != nil {
+		return nil, err
 	}
 	l := &Local{server: f.server, base: call.Call{
 		Request: new(wire.Request), Caller: &identity.Caller{Issuer: identity.StaticIssuer, Subject: "operator"},

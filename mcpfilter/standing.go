@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"toolgate/internal/decide"
 	"toolgate/internal/live"
 	"toolgate/internal/rawjson"
@@ -17,9 +19,6 @@ const (
 	// filter must ask extauthz.
 	recheckEvery = 2 * time.Second
 	recheckBytes = 8 << 20
-
-	metaSubscription = "io.modelcontextprotocol/subscriptionId"
-	acknowledged     = "notifications/subscriptions/acknowledged"
 )
 
 // Rechecker knows the tokens, for a filter whose own process does not.
@@ -43,7 +42,7 @@ func (f *Filter) stand(ctx context.Context, c *call.Call) (_ context.Context, st
 	s := &standing{filter: f, call: *c}
 	c.Emit = func(e call.Event) error {
 		err := s.call.Emit(e)
-		if s.call.Request.Method == wire.OpenStream || e.Message != nil && e.Message.Method == acknowledged {
+		if s.call.Request.Method == wire.OpenStream || e.Message != nil && e.Message.Method == wire.Acknowledged {
 			s.open.Store(true)
 		}
 		return err
@@ -140,7 +139,7 @@ func (s *standing) announce() {
 	var params rawjson.Value
 	r := s.call.Request
 	if r.Method == wire.Listen {
-		params = rawjson.Of("_meta", rawjson.Of(metaSubscription, r.ID))
+		params = rawjson.Of("_meta", rawjson.Of(mcp.MetaKeySubscriptionID, r.ID))
 	}
 	if s.open.Load() && (r.Method != wire.Listen || r.Params.Get("notifications", "toolsListChanged").True()) {
 		_ = s.call.Emit(call.Event{Message: wire.NewRequest(nil, wire.ToolsChanged, params)}) // The client has left.

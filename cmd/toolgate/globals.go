@@ -63,23 +63,22 @@ func (g *globals) logger(w io.Writer) (*slog.Logger, error) {
 	}
 }
 
+// options makes the log, and gets the config from load.
+func (g *globals) options(cmd *cobra.Command, load func() (*config.Config, error)) (o gateway.Options, err error) {
+	o = gateway.Options{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Version: buildVersion()}
+	if o.Log, err = g.logger(cmd.ErrOrStderr()); err == nil {
+		o.Config, err = load()
+	}
+	return o, err
+}
+
 // service makes a command's body from a function that serves until its context ends.
 func (g *globals) service(run func(context.Context, gateway.Options) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		log, err := g.logger(cmd.ErrOrStderr())
+		o, err := g.options(cmd, g.loadConfig)
 		if err != nil {
 			return err
 		}
-		cfg, err := g.loadConfig()
-		if err != nil {
-			return err
-		}
-		return run(cmd.Context(), gateway.Options{
-			Config:  cfg,
-			Log:     log,
-			Stdout:  cmd.OutOrStdout(),
-			Stderr:  cmd.ErrOrStderr(),
-			Version: buildVersion(),
-		})
+		return run(cmd.Context(), o)
 	}
 }

@@ -20,12 +20,18 @@ type upstreamFlags struct {
 	command      []string
 	headers, env []string
 	caFile       string
+	// more holds further lines of the server's entry, and top those of the config.
+	more, top []string
 }
 
 func (u *upstreamFlags) register(cmd *cobra.Command) {
+	u.registerHTTP(cmd)
+	cmd.Flags().StringArrayVar(&u.env, "env", nil, "a `variable` for the command: VAR passes on yours as a secret, NAME=text sets plain text")
+}
+
+func (u *upstreamFlags) registerHTTP(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&u.headers, "header", nil, "a `header` for the server: NAME=env:VAR, NAME=file:PATH, 'NAME=Bearer env:VAR' or NAME=text")
-	flags.StringArrayVar(&u.env, "env", nil, "a `variable` for the command: VAR passes on yours as a secret, NAME=text sets plain text")
 	flags.StringVar(&u.caFile, "ca-file", "", "PEM `file` of the authorities that the server's certificate comes from")
 }
 
@@ -142,7 +148,7 @@ func (u *upstreamFlags) config(name, file string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := config.Parse([]byte("servers:\n  "+propose.Quote(name)+":\n    "+strings.Join(lines, "\n    ")+"\n"), file)
+	cfg, err := config.Parse([]byte(strings.Join(u.top, "\n")+"\nservers:\n  "+propose.Quote(name)+":\n    "+strings.Join(append(lines, u.more...), "\n    ")+"\n"), file)
 	problems, ok := errors.AsType[config.Problems](err)
 	if !ok {
 		return cfg, err

@@ -17,6 +17,9 @@ const (
 	folderMode = 0o700
 )
 
+// ErrInUse is for an audit file that another process has locked.
+var ErrInUse = errors.New("in use by another toolgate process")
+
 // logFile is a lineWriter to a regular file, which it locks and rotates.
 type logFile struct {
 	path  string
@@ -86,7 +89,7 @@ func (f *logFile) open() error {
 func (f *logFile) adopt(file *os.File) error {
 	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return fmt.Errorf("%s is in use by another toolgate process: give each its own audit.file", f.path)
+		return fmt.Errorf("%s is %w: give each its own audit.file", f.path, ErrInUse)
 	}
 	if err != nil {
 		return fmt.Errorf("lock %s: %w", f.path, err)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -127,8 +128,8 @@ var (
 
 func (d *decoder) reportSyntax(err error, data []byte) {
 	match := syntaxError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(match[1])
-	message := match[2] + ": check the indentation (spaces, not tabs), and quote text that starts with * or holds \": \""
+	line, _ := strconv.Atoi(cmp.Or(match[1], "1"))
+	message := match[2] + ": check the indentation (plain spaces, not tabs or no-break spaces), and quote text that starts with * or holds \": \""
 	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
 		// The library gives no line, and quotes the text, which may be a password.
 		if before, _, found := bytes.Cut(data, []byte("*"+anchor[1])); found {

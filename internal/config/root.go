@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -68,3 +69,11 @@ func (p *Policy) read(v value) {
 
 // ServerNames returns the servers' names, sorted.
 func (c *Config) ServerNames() []string { return slices.Sorted(maps.Keys(c.Servers)) }
+
+// CheckServer refuses a name that is no server's.
+func (c *Config) CheckServer(name string) error {
+	if c.Servers[name] == nil {
+		return fmt.Errorf("the config has no server %q: it has %q", name, c.ServerNames())
+	}
+	return nil
+}

@@ -20,7 +20,13 @@ var serverName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 // Server is one MCP server behind the gateway.
 type Server struct {
 	Name string
-	URL  *url.URL
+	// Transport is HTTP, SSE or Stdio. The last has a Process and no URL.
+	Transport string
+	URL       *url.URL
+	Process   Process
+	Runtime   Runtime
+	// Bridge answers server/discover for a legacy HTTP server.
+	Bridge bool
 	// Headers is keyed by canonical name. Host sets the Host header.
 	Headers map[string]*secret.Source
 	TLS     ServerTLS
@@ -48,12 +54,18 @@ type Server struct {
 }
 
 func (v value) server() *Server {
-	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Recover: true, Rules: map[access.Kind][]Rule{}}
+	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Recover: true, Runtime: defaultRuntime(), Rules: map[access.Kind][]Rule{}}
+	var runtime map[string]value
 	present := v.object(fields{
-		"url":     set(&s.URL, value.httpURL),
-		"headers": set(&s.Headers, value.headers),
-		"tls":     set(&s.TLS, value.serverTLS),
-		"timeout": set(&s.Timeout, value.positiveDuration),
+		"command":   set(&s.Process.Command, value.command),
+		"env":       set(&s.Process.Env, value.environment),
+		"transport": set(&s.Transport, oneOf(HTTP, SSE, Stdio)),
+		"runtime":   func(v value) { runtime = s.readRuntime(v) },
+		"bridge":    set(&s.Bridge, value.boolean),
+		"url":       set(&s.URL, value.httpURL),
+		"headers":   set(&s.Headers, value.headers),
+		"tls":       set(&s.TLS, value.serverTLS),
+		"timeout":   set(&s.Timeout, value.positiveDuration),
 		"errorKey": func(v value) {
 			if s.ErrorKey = v.scalar(`a key, or "" for none`); s.ErrorKey != "" {
 				s.ErrorKey = v.text()
@@ -69,13 +81,19 @@ func (v value) server() *Server {
 		"prompts":    s.rules(access.Prompt),
 		"resources":  s.rules(access.Resource),
 		"methods":    s.rules(access.Method),
-	}, "url")
+	})
+	if len(present) == len(v.members()) { // A misspelt key may be one of these.
+		v.exactlyOne(present, "url", "command")
+	}
+	if s.checkTransport(present, runtime); s.Transport == Stdio {
+		s.Process.Dir = v.d.dir
+	}
 	if s.TLS != (ServerTLS{}) && s.URL != nil && s.URL.Scheme == "http" {
 		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")
 	}
 	s.checkOAuth(present)
 	s.Revision = digestOf(present, slices.Sorted(maps.Keys(present))...)
-	s.Reach = digestOf(present, "url", "headers", "tls", "oauth")
+	s.Reach = digestOf(present, "url", "headers", "tls", "oauth", "command", "env", "transport") + digestOf(runtime, "shared")
 	return s
 }
 
@@ -95,9 +113,11 @@ func (v value) serverName() string {
 // endpoint, in a fixed order.
 func (s *Server) Secrets() []*secret.Source {
 	var sources []*secret.Source
-	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-		if source := s.Headers[name]; source.IsSecret() {
-			sources = append(sources, source)
+	for _, named := range []map[string]*secret.Source{s.Headers, s.Process.Env} {
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			if source := named[name]; source.IsSecret() {
+				sources = append(sources, source)
+			}
 		}
 	}
 	if s.OAuth != nil {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"toolgate/internal/child"
 )
 
 const (
@@ -110,7 +112,7 @@ func command(bin, dir string, log io.Writer) *exec.Cmd {
 		"--log-format", "envoy %l: %v",
 	)
 	cmd.Stdout, cmd.Stderr = os.Stdout, log
-	cmd.SysProcAttr = processAttributes()
+	cmd.SysProcAttr = child.Attributes()
 	cmd.WaitDelay = exitTimeout
 	return cmd
 }

@@ -19,6 +19,10 @@ type Memory struct {
 
 	taking  sync.Mutex
 	buckets bounded.Map[string, time.Time]
+
+	swapping sync.Mutex
+	notes    bounded.Map[string, []byte]
+	ended    bounded.Map[string, bool]
 }
 
 type entry struct {
@@ -30,8 +34,12 @@ type scope struct{ changes, running int }
 
 // NewMemory returns a store whose cache holds at most cacheBytes.
 func NewMemory(cacheBytes int64) *Memory {
-	return &Memory{results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{},
-		buckets: bounded.New[string, time.Time](limitBytes, bounded.SinceSet)}
+	return &Memory{
+		results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{},
+		buckets: bounded.New[string, time.Time](limitBytes, bounded.SinceSet),
+		notes:   bounded.New[string, []byte](noteBytes, bounded.SinceSet),
+		ended:   bounded.New[string, bool](endedBytes, bounded.SinceSet),
+	}
 }
 
 func (m *Memory) update(name string, edit func(*scope)) Version {

@@ -29,8 +29,24 @@ type Limits interface {
 	Take(ctx context.Context, key string, calls int, per time.Duration) (wait time.Duration)
 }
 
+// SessionLifetime is how long a session's end and its notes are kept.
+const SessionLifetime = 7 * 24 * time.Hour
+
+// Sessions holds what has become of legacy sessions since their ids were sealed.
+type Sessions interface {
+	// End marks a session as ended by its client.
+	End(ctx context.Context, session string)
+	// Ended reports whether this process has heard so. It never waits.
+	Ended(session string) bool
+	// Load returns a session's note for a server, or nil, and whether it has ended.
+	Load(ctx context.Context, session, server string) (note []byte, ended bool)
+	// Swap replaces that note if it is still old, and reports whether it was.
+	Swap(ctx context.Context, session, server string, old, note []byte) bool
+}
+
 // Store is all that the filter keeps.
 type Store interface {
 	Cache
 	Limits
+	Sessions
 }

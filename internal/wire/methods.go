@@ -29,6 +29,8 @@ const (
 	Progress        = string(mcp.MethodNotificationProgress)
 	SetLevel        = string(mcp.MethodSetLogLevel)
 	ToolsChanged    = string(mcp.MethodNotificationToolsListChanged)
+	Log             = "notifications/message"
+	Acknowledged    = "notifications/subscriptions/acknowledged"
 	GetTask         = string(mcp.MethodTasksGet)
 	TaskResult      = string(mcp.MethodTasksResult)
 	ListTasks       = string(mcp.MethodTasksList)

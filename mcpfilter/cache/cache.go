@@ -42,9 +42,7 @@ func New(s store.Cache, metrics *telemetry.Metrics) *Cache {
 // Stage serves reads from the cache, and empties it round a write.
 func (k *Cache) Stage(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
 	c.Rewrite(func(m *wire.Message) (*wire.Message, error) {
-		if announcesChange(m.Method) {
-			k.store.Change(ctx, c.Server.Name, time.Second)()
-		}
+		Notice(ctx, k.store, c.Server.Name, m.Method)
 		return m, nil
 	})
 	switch {
@@ -59,8 +57,11 @@ func (k *Cache) Stage(ctx context.Context, c *call.Call, next call.Handler) (cal
 	return next(ctx, c)
 }
 
-func announcesChange(method string) bool {
-	return method == wire.ResourceUpdated || strings.HasSuffix(method, "/list_changed")
+// Notice empties a server's cache if a notification says that something has changed.
+func Notice(ctx context.Context, s store.Cache, server, method string) {
+	if method == wire.ResourceUpdated || strings.HasSuffix(method, "/list_changed") {
+		s.Change(ctx, server, time.Second)()
+	}
 }
 
 // writes reports whether the call may change what the server's reads return. A

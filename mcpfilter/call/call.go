@@ -70,6 +70,10 @@ type Call struct {
 	Emit Sink
 	// Interactive is set if the client can be sent a request in mid-call.
 	Interactive bool
+	// Asked, if set, hears that the server wanted input and was declined.
+	Asked func()
+	// Headless is set if the client has no way to send headers.
+	Headless bool
 }
 
 // Trace says which trace context goes on to a server.
@@ -112,14 +116,6 @@ func (c *Call) WithToolResult(r Result, value rawjson.Value) Result {
 		value = r.Value().With("result", value)
 	}
 	return r.WithValue(value)
-}
-
-// Session is a legacy client's session, as sealed into its id.
-type Session struct {
-	// ID is toolgate's own, and never changes.
-	ID string `json:"i"`
-	// Upstream is the id that the server gave.
-	Upstream string `json:"u,omitempty"`
 }
 
 // Event is something on a stream. With no Message it only opens the stream, or

@@ -13,7 +13,7 @@ import (
 
 // sendWithToken makes a request with an OAuth token. A 401 means that it has not
 // run, so it is made once more with a new token.
-func (e *endpoint) sendWithToken(ctx context.Context, c *call.Call, method string, header http.Header, body []byte) (*http.Response, error) {
+func (e *endpoint) sendWithToken(ctx context.Context, c *call.Call, method string, at *place, header http.Header, body []byte) (*http.Response, error) {
 	user := oauth.User{Caller: c.Caller, Token: c.Record.Token}
 	for retried := false; ; retried = true {
 		token, err := e.tokens.Token(ctx, user)
@@ -24,7 +24,7 @@ func (e *endpoint) sendWithToken(ctx context.Context, c *call.Call, method strin
 		// The transport may still be reading the header of the first attempt.
 		header := header.Clone()
 		header.Set("Authorization", "Bearer "+token.Value().Reveal())
-		response, err := e.send(ctx, c, method, header, body)
+		response, err := e.send(ctx, c, method, at, header, body)
 		if err != nil || response.StatusCode != http.StatusUnauthorized || retried || !e.tokens.Reject(user, token) {
 			return response, err
 		}

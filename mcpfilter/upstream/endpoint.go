@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -30,6 +32,8 @@ type endpoint struct {
 	server    *config.Server
 	agent     []string
 	transport *http.Transport
+	// addresses is nil if the URL holds one, or a proxy stands between.
+	addresses *addresses
 	// tokens is nil unless the server has oauth.
 	tokens *oauth.Source
 }
@@ -40,7 +44,6 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 		return nil, err
 	}
 	e := &endpoint{server: server, agent: []string{agent}, transport: &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    connectTimeout,
@@ -49,13 +52,26 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 	}}
+	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: server.URL})
+	if err != nil {
+		return nil, err
+	}
+	if e.transport.Proxy = http.ProxyURL(proxy); proxy == nil {
+		e.addresses, tlsConfig.ServerName = newAddresses(server.URL), cmp.Or(tlsConfig.ServerName, server.URL.Hostname())
+	}
 	return e, e.authenticate(http.Header{})
 }
 
-// sameAs reports whether e reaches the server as other does, and so may keep its
-// connections and tokens.
-func (e *endpoint) sameAs(other *endpoint) bool {
-	return e.server.Reach == other.server.Reach && e.tokens.SameTrust(other.tokens) &&
+// place is where a request goes: to url or else the server's, and if it can, to
+// addr. A request sets addr to the address that it reached.
+type place struct {
+	url  *url.URL
+	addr string
+}
+
+// sameTrust reports whether the CA bundles are still the same.
+func (e *endpoint) sameTrust(other *endpoint) bool {
+	return e.tokens.SameTrust(other.tokens) &&
 		e.transport.TLSClientConfig.RootCAs.Equal(other.transport.TLSClientConfig.RootCAs)
 }
 
@@ -79,23 +95,23 @@ func (e *endpoint) authenticate(header http.Header) error {
 }
 
 // do makes one request. Its errors are faults.
-func (e *endpoint) do(ctx context.Context, c *call.Call, method string, header http.Header, body []byte) (*http.Response, error) {
+func (e *endpoint) do(ctx context.Context, c *call.Call, method string, at *place, header http.Header, body []byte) (*http.Response, error) {
 	header["User-Agent"] = e.agent
 	if err := e.authenticate(header); err != nil {
 		return nil, unauthorized(err)
 	}
 	if e.tokens != nil {
-		return e.sendWithToken(ctx, c, method, header, body)
+		return e.sendWithToken(ctx, c, method, at, header, body)
 	}
-	return e.send(ctx, c, method, header, body)
+	return e.send(ctx, c, method, at, header, body)
 }
 
-func (e *endpoint) send(ctx context.Context, c *call.Call, method string, header http.Header, body []byte) (*http.Response, error) {
-	response, err := e.roundTrip(ctx, method, e.server.URL, header, body)
+func (e *endpoint) send(ctx context.Context, c *call.Call, method string, at *place, header http.Header, body []byte) (*http.Response, error) {
+	response, err := e.roundTrip(ctx, method, cmp.Or(at.url, e.server.URL), at, header, body)
 	if err == nil && (response.StatusCode == http.StatusTemporaryRedirect || response.StatusCode == http.StatusPermanentRedirect) {
-		if target, ok := e.sameOrigin(response); ok {
+		if target, ok := e.sameOrigin(response, response.Header.Get("Location")); ok {
 			_ = response.Body.Close()
-			response, err = e.roundTrip(ctx, method, target, header, body)
+			response, err = e.roundTrip(ctx, method, target, at, header, body)
 		}
 	}
 	switch {
@@ -107,21 +123,30 @@ func (e *endpoint) send(ctx context.Context, c *call.Call, method string, header
 	return nil, cutOff(c, err)
 }
 
-func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL, header http.Header, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "", bytes.NewReader(body))
-	if err != nil {
-		return nil, err
+func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL, at *place, header http.Header, body []byte) (response *http.Response, err error) {
+	try := func(address string) error {
+		request, err := http.NewRequestWithContext(ctx, method, "", bytes.NewReader(body))
+		if err == nil {
+			*request.URL, request.Header, request.Host = *target, header, cmp.Or(header.Get("Host"), target.Host)
+			request.URL.Host, at.addr = cmp.Or(address, target.Host), address
+			response, err = e.transport.RoundTrip(request) //nolint:bodyclose // It is returned.
+		}
+		return err
 	}
-	request.URL, request.Header, request.Host = target, header, header.Get("Host")
-	return e.transport.RoundTrip(request)
+	if e.addresses == nil {
+		err = try("")
+	} else {
+		err = e.addresses.each(ctx, at.addr, try)
+	}
+	return response, err
 }
 
-// sameOrigin returns where a redirect leads, unless that would carry the
-// server's key elsewhere. A server builds the address from the Host that it saw.
-func (e *endpoint) sameOrigin(response *http.Response) (*url.URL, bool) {
-	own := e.server.URL
-	target, err := response.Location()
-	if err != nil || target.User != nil || target.Scheme != own.Scheme || target.Host != own.Host && target.Host != response.Request.Host {
+// sameOrigin returns where a reference in a response leads, unless that would carry
+// the server's key elsewhere. A server builds the address from the Host that it saw.
+func (e *endpoint) sameOrigin(response *http.Response, reference string) (*url.URL, bool) {
+	own, asked := e.server.URL, response.Request
+	target, err := asked.URL.Parse(reference)
+	if err != nil || reference == "" || target.User != nil || target.Scheme != own.Scheme || !slices.Contains([]string{own.Host, asked.Host, asked.URL.Host}, target.Host) {
 		return nil, false
 	}
 	target.Host = own.Host

@@ -3,6 +3,7 @@ package upstream
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"toolgate/internal/access"
 	"toolgate/internal/wire"
@@ -50,3 +51,8 @@ func caution(c *call.Call) string {
 	}
 	return " The call may have run: check before you repeat it."
 }
+
+// httpStatus is the cause of a fault that a server's status alone explains.
+type httpStatus int
+
+func (s httpStatus) Error() string { return "HTTP status " + strconv.Itoa(int(s)) }

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ import (
 type httpLink struct {
 	endpoint *endpoint
 	session  string
+	// version, if set, is the one that the session was made with.
+	version string
+	place
 }
 
 func (l *httpLink) exchange(ctx context.Context, c *call.Call) (call.Result, error) {
@@ -33,7 +37,7 @@ func (l *httpLink) exchange(ctx context.Context, c *call.Call) (call.Result, err
 		if !errors.Is(err, errStreamEnded) {
 			return result, err
 		}
-		if stream.after == "" && stream.retry > 0 && c.Interactive && !c.Request.Modern {
+		if stream.after == "" && stream.retry > 0 && c.Interactive && !c.Request.Modern && !c.Made {
 			// The server has told the client to come back, and given no place
 			// to come back to. What to make of that is the client's choice.
 			return call.Result{}, nil
@@ -56,7 +60,7 @@ func (l *httpLink) request(ctx context.Context, method string, stream *eventStre
 	if method == http.MethodPost {
 		body = c.Request.Raw
 	}
-	response, err := l.endpoint.do(detached, c, method, l.header(c, method, stream.after), body)
+	response, err := l.endpoint.do(detached, c, method, &l.place, l.header(c, method, stream.after), body)
 	if err != nil {
 		cancel()
 		return call.Result{}, stream.ifResumed(err)
@@ -115,8 +119,8 @@ func (l *httpLink) header(c *call.Call, method, after string) http.Header {
 	if l.session != "" {
 		header[mcp.HeaderSessionID] = []string{l.session}
 	}
-	if r.Version != "" {
-		header[mcp.HeaderProtocolVersion] = []string{r.Version}
+	if version := cmp.Or(l.version, r.Version); version != "" {
+		header[mcp.HeaderProtocolVersion] = []string{version}
 	}
 	if r.Modern && r.Raw != nil && r.Method != wire.Reply {
 		header[mcp.HeaderMethod] = []string{r.Method}
@@ -164,7 +168,7 @@ func (l *httpLink) readRefusal(c *call.Call, response *http.Response) (call.Resu
 	const mostRead = 1 << 20
 	body, _ := wire.ReadAll(response.Body, response.ContentLength, mostRead) // The status alone will do.
 	status := response.StatusCode
-	cause := fmt.Errorf("HTTP status %d", status)
+	cause := httpStatus(status)
 	m, err := wire.ParseMessage(body)
 	explained := err == nil && m.Error != nil
 	switch {

@@ -1,80 +1,95 @@
 // Package upstream is the end of the chain: it carries a call to its server,
-// with the server's own credentials, and reads the answer.
+// over whichever transport and in whichever era that speaks, with the server's
+// own credentials, and reads the answer.
 package upstream
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
-	"time"
 
-	"toolgate/internal/audit"
+	"toolgate/internal/bounded"
 	"toolgate/internal/config"
-	"toolgate/internal/oauth"
-	"toolgate/internal/rawjson"
 	"toolgate/internal/secret"
+	"toolgate/internal/store"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/inflight"
 )
 
-// courtesyTimeout bounds a message that toolgate sends with nobody waiting.
-const courtesyTimeout = 5 * time.Second
+// conversationBytes bounds what is remembered of sessions, for all servers.
+const conversationBytes = 64 << 20
+
+// Options is what a pool needs.
+type Options struct {
+	Log *slog.Logger
+	// Vault is given the secrets that the pool reads.
+	Vault    *secret.Vault
+	Sessions store.Sessions
+	Version  string
+	// Changed hears of a notification that no caller's stream may carry.
+	Changed func(server, method string)
+}
 
 // Pool holds the connections to all servers.
 type Pool struct {
-	log       *slog.Logger
-	vault     *secret.Vault
-	version   string
-	endpoints atomic.Pointer[map[string]*endpoint]
+	Options
+	servers atomic.Pointer[map[string]*server]
+
+	conversations bounded.Map[conversationKey, *conversation]
+	beginning     sync.Mutex
+	bridged       inflight.Calls
+	// running counts the processes and SSE connections that have not ended.
+	running sync.WaitGroup
+	open    context.Context
+	closeIt context.CancelFunc
 }
 
-// NewPool returns a pool that puts the secrets it reads into the vault.
-func NewPool(log *slog.Logger, vault *secret.Vault, version string) *Pool {
-	p := &Pool{log: log, vault: vault, version: version}
-	p.endpoints.Store(&map[string]*endpoint{})
+// NewPool returns a pool with no servers.
+func NewPool(o Options) *Pool {
+	p := &Pool{Options: o, conversations: bounded.New[conversationKey, *conversation](conversationBytes, bounded.SinceUse)}
+	p.open, p.closeIt = context.WithCancel(context.Background())
+	p.servers.Store(&map[string]*server{})
 	return p
 }
 
 // Configure prepares for the config's servers, and reads their secrets once, so
 // that a missing one stops the start and not a call.
 func (p *Pool) Configure(cfg *config.Config) error {
-	old, next := *p.endpoints.Load(), map[string]*endpoint{}
+	old, next := *p.servers.Load(), map[string]*server{}
 	for _, name := range cfg.ServerNames() {
-		server := cfg.Servers[name]
-		p.vault.Watch(server.Secrets()...)
-		e, err := newEndpoint(server, "toolgate/"+p.version)
-		if err == nil && server.OAuth != nil {
-			e.tokens, err = oauth.New(server.OAuth, p.vault, p.log.With("server", name))
-		}
+		entry := cfg.Servers[name]
+		p.Vault.Watch(entry.Secrets()...)
+		s, err := p.newServer(entry)
 		if err != nil {
 			return fmt.Errorf("servers.%s: %w", name, err)
 		}
-		if kept := old[name]; kept != nil && kept.sameAs(e) {
-			next[name] = kept
-			continue
+		if kept := old[name]; kept != nil && kept.sameAs(s) {
+			s = kept
+		} else if entry.TLS.InsecureSkipVerify {
+			p.Log.Warn("TLS VERIFICATION IS OFF (insecureSkipVerify): anyone on the path can pose as this server and take its key", "server", name)
 		}
-		if server.TLS.InsecureSkipVerify {
-			p.log.Warn("TLS VERIFICATION IS OFF (insecureSkipVerify): anyone on the path can pose as this server and take its key", "server", name)
-		}
-		next[name] = e
+		next[name] = s
 	}
-	p.endpoints.Store(&next)
-	for name, e := range old {
-		if next[name] != e {
-			e.closeIdle()
+	p.servers.Store(&next)
+	for name, s := range old {
+		if next[name] != s {
+			s.retire()
 		}
 	}
 	return nil
 }
 
-// Close closes the idle connections.
+// Close closes the connections, and returns once the processes have ended.
 func (p *Pool) Close() {
-	for _, e := range *p.endpoints.Load() {
-		e.closeIdle()
+	p.closeIt()
+	for _, s := range *p.servers.Load() {
+		s.retire()
 	}
+	p.running.Wait()
 }
 
 // Call is the chain's final handler.
@@ -83,51 +98,18 @@ func (p *Pool) Call(ctx context.Context, c *call.Call) (call.Result, error) {
 }
 
 func (p *Pool) call(ctx context.Context, c *call.Call) (call.Result, error) {
-	link := &httpLink{endpoint: (*p.endpoints.Load())[c.Server.Name]}
-	if link.endpoint == nil {
+	s := (*p.servers.Load())[c.Server.Name]
+	if s == nil {
 		return call.Result{}, wire.UnknownServer()
-	}
-	if c.Session != nil && c.Request.Method != wire.Initialize {
-		link.session = c.Session.Upstream
 	}
 	if !c.Request.Standing() || c.Late {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.Server.Timeout)
 		defer cancel()
 	}
-	result, err := link.exchange(ctx, c)
-	switch {
-	case errors.Is(err, errSessionLost):
-		lost := wire.UnknownSession()
-		lost.Relayed = true
-		return result, lost
-	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		abandon(ctx, link, c)
+	result, err := s.route(ctx, c)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return result, timedOut(c)
-	case err == nil && c.Request.Method == wire.Initialize && link.session != "" && result.Value() != nil:
-		result.Session = &call.Session{ID: rand.Text(), Upstream: link.session}
 	}
 	return result, err
-}
-
-// abandon tells a legacy server, for which a closed connection is no
-// cancellation, that nobody waits any more.
-func abandon(ctx context.Context, link *httpLink, c *call.Call) {
-	if c.Request.Modern || !c.Request.Awaits() || c.Request.Method == wire.Initialize || link.session == "" {
-		return
-	}
-	go tell(ctx, link, c, wire.NewRequest(nil, wire.Cancelled, rawjson.Of("requestId", c.Request.ID).With("reason", rawjson.Quote("timed out"))))
-}
-
-// tell sends a message of toolgate's own that gets no answer. If it is lost the
-// server only waits longer, so its failure is dropped.
-func tell(ctx context.Context, link *httpLink, c *call.Call, m *wire.Message) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), courtesyTimeout)
-	defer cancel()
-	if request, err := c.Request.WithMessage(m); err == nil {
-		_, _ = link.exchange(ctx, &call.Call{
-			Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Emit: call.Discard,
-			Record: &audit.Record{Token: c.Record.Token},
-		})
-	}
 }

@@ -68,6 +68,9 @@ func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, er
 			}
 			if event.Message.IsRequest() && !c.Interactive {
 				tell(ctx, s.link, c, decline(event.Message))
+				if c.Asked != nil && wantsInput(event.Message) {
+					c.Asked()
+				}
 				continue
 			}
 		}
@@ -78,6 +81,11 @@ func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, er
 			return call.Result{}, err
 		}
 	}
+}
+
+// wantsInput tells a request that a call depends on from one that is only a courtesy.
+func wantsInput(request *wire.Message) bool {
+	return request.Method != wire.Ping && request.Method != string(mcp.MethodListRoots)
 }
 
 // decline answers a request that cannot reach the client, so that the server

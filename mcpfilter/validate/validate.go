@@ -43,7 +43,7 @@ func (v *Validator) Stage(ctx context.Context, c *call.Call, next call.Handler) 
 			return call.Result{}, err
 		}
 	}
-	fromClient := sent.Modern && !c.Made
+	fromClient := sent.Modern && !c.Made && !c.Headless
 	if fromClient {
 		if err := t.headers.check(c.Header, sent.Arguments); err != nil {
 			return call.Result{}, err

@@ -1,0 +1,41 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"io"
+	"maps"
+
+	"toolgate/internal/config"
+	"toolgate/mcpfilter/stdio"
+)
+
+// Stdio serves one client on a reader and on o.Stdout, as the caller that token
+// describes, and returns when the input ends. The audit goes to o.Stderr.
+func Stdio(ctx context.Context, o Options, in io.Reader, server string, caller config.Token) error {
+	if err := o.Config.CheckServer(server); err != nil {
+		return err
+	}
+	token := rand.Text() + rand.Text()
+	caller.SHA256 = sha256.Sum256([]byte(token))
+	relay := &stdio.Relay{
+		Path: "/" + server + "/mcp", Token: token, Out: o.Stdout,
+		RequestBytes: o.Config.Limits.RequestBytes, ResponseBytes: o.Config.Limits.ResponseBytes,
+	}
+	// Other callers' and servers' secrets need not be at hand, and several
+	// clients may each start a gateway with one config.
+	o.Stdout, o.adjust = o.Stderr, func(cfg *config.Config) {
+		cfg.Auth.Tokens, cfg.Auth.OIDC, cfg.Keys, cfg.Admin = []config.Token{caller}, nil, nil, ""
+		maps.DeleteFunc(cfg.Servers, func(name string, _ *config.Server) bool { return name != server })
+	}
+	o.adjust(o.Config)
+	p, err := start(ctx, o, role{check: true, filter: true, headless: true})
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	relay.Handler = p.check.Guard(p.filter)
+	p.Log.Info("ready", "service", "stdio", "server", server, "mode", caller.Mode, "policy", p.current.Load().Policy.Revision())
+	return relay.Run(ctx, in)
+}

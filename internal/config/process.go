@@ -1,0 +1,109 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"toolgate/internal/secret"
+)
+
+// The ways to reach a server.
+const (
+	HTTP  = "http"
+	SSE   = "sse"
+	Stdio = "stdio"
+)
+
+// Process is a server that toolgate starts, and talks to on stdin and stdout.
+type Process struct {
+	Command []string
+	// Env is all that the process gets, besides PATH and HOME.
+	Env map[string]*secret.Source
+	// Dir is the config's folder.
+	Dir string
+}
+
+// Runtime says how a server is started and stopped.
+type Runtime struct {
+	Idle, StartTimeout time.Duration
+	// Shared lets all callers use one process.
+	Shared       bool
+	MaxProcesses int
+}
+
+func defaultRuntime() Runtime {
+	return Runtime{Idle: 10 * time.Minute, StartTimeout: 2 * time.Minute, MaxProcesses: 16}
+}
+
+func (s *Server) readRuntime(v value) map[string]value {
+	return v.object(fields{
+		"idle":         set(&s.Runtime.Idle, value.positiveDuration),
+		"startTimeout": set(&s.Runtime.StartTimeout, value.positiveDuration),
+		"shared":       set(&s.Runtime.Shared, value.boolean),
+		"maxProcesses": set(&s.Runtime.MaxProcesses, value.count),
+	})
+}
+
+func (v value) command() []string {
+	words := nonEmpty(func(word value) string {
+		text := word.scalar("one word of the command")
+		if strings.ContainsRune(text, 0) {
+			word.fail("holds a zero byte")
+		}
+		return text
+	})(v)
+	switch {
+	case len(words) == 0:
+	case strings.TrimSpace(words[0]) == "" || strings.HasPrefix(words[0], "~"):
+		v.fail("must start with a program's name or path; ~ is not expanded")
+	case v.node.Kind == yaml.ScalarNode && strings.Contains(words[0], " "):
+		v.fail("no shell reads it: write the program and its arguments as a list, [prog, arg]")
+	case strings.Contains(words[0], "/") && !filepath.IsAbs(words[0]):
+		words[0] = filepath.Join(v.d.dir, words[0])
+	}
+	return words
+}
+
+func (v value) environment() map[string]*secret.Source {
+	env := map[string]*secret.Source{}
+	for _, member := range v.members() {
+		switch {
+		case !envName.MatchString(member.key):
+			member.fail("not a variable's name: use letters, digits and _, then a colon and a space before the value")
+		case member.node.Kind == yaml.ScalarNode && member.node.Value == "" && member.node.ShortTag() == "!!str":
+			env[member.key] = secret.Text("")
+		default:
+			env[member.key] = member.secretOrText()
+		}
+	}
+	return env
+}
+
+// checkTransport refuses the keys that would have no effect on this kind of server.
+func (s *Server) checkTransport(present, runtime map[string]value) {
+	refuse := func(from map[string]value, why string, keys ...string) {
+		for _, key := range keys {
+			if member, ok := from[key]; ok {
+				member.fail("%s", why)
+			}
+		}
+	}
+	if s.Process.Command == nil {
+		s.Transport = cmp.Or(s.Transport, HTTP)
+		refuse(present, "is for a server with a command: remove it", "env")
+		refuse(runtime, "is for a server with a command: remove it", "shared", "maxProcesses")
+	} else {
+		s.Transport = cmp.Or(s.Transport, Stdio)
+		refuse(present, "is for a server with a url: give a command its credentials in env", "headers", "tls", "oauth")
+	}
+	if (s.Transport == Stdio) != (s.Process.Command != nil) {
+		refuse(present, "stdio goes with a command, and http and sse with a url", "transport")
+	}
+	if s.Runtime.Shared && !s.Recover {
+		refuse(runtime, "recover: false gives each session a process of its own: remove one of the two", "shared")
+	}
+}

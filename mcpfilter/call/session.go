@@ -1,0 +1,46 @@
+package call
+
+import (
+	"crypto/rand"
+	"time"
+
+	"toolgate/internal/rawjson"
+)
+
+// maxInitBytes keeps a session's id, which holds the handshake, fit for a header.
+const maxInitBytes = 2 << 10
+
+// Session is a legacy client's session, as sealed into its id. It holds all that
+// any replica needs to go on with it, or to make it anew.
+type Session struct {
+	// ID is toolgate's own, and never changes.
+	ID string `json:"i"`
+	// Upstream is the id that the server first gave, and Addr the address at which it did.
+	Upstream string `json:"u,omitempty"`
+	Addr     string `json:"a,omitempty"`
+	// Init holds the params of the client's initialize.
+	Init rawjson.Value `json:"p,omitzero"`
+	// Born is in Unix seconds.
+	Born int64 `json:"t,omitzero"`
+	// Lazy is set if no session of a server's stood behind it at first.
+	Lazy bool `json:"l,omitzero"`
+	// Bridged is set if the server speaks only the modern era.
+	Bridged bool `json:"b,omitzero"`
+}
+
+// NewSession returns a session for the params of an initialize. Of large ones it
+// keeps what matters most.
+func NewSession(params rawjson.Value) *Session {
+	params = params.Without("_meta")
+	if len(params) > maxInitBytes {
+		info := params.Get("clientInfo")
+		params = params.With("clientInfo", rawjson.Of("name", info.Get("name")).With("version", info.Get("version")))
+	}
+	if len(params) > maxInitBytes {
+		params = params.With("capabilities", params.Get("capabilities").Without("experimental", "extensions"))
+	}
+	if len(params) > maxInitBytes || params.Kind() != rawjson.Object {
+		params = nil
+	}
+	return &Session{ID: rand.Text(), Init: params, Born: time.Now().Unix()}
+}

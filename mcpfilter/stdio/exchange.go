@@ -1,0 +1,93 @@
+package stdio
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/sse"
+	"toolgate/internal/wire"
+)
+
+// exchange makes one HTTP request, writes the messages of its answer, and returns its status.
+func (r *Relay) exchange(ctx context.Context, request *wire.Request, body []byte) int {
+	method := http.MethodPost
+	if body == nil {
+		method = request.Method
+	}
+	ask := (&http.Request{
+		Method: method, URL: &url.URL{Path: r.Path}, Header: r.header(request), Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
+	}).WithContext(ctx)
+	source, sink := io.Pipe()
+	defer source.Close()
+	w := &response{PipeWriter: sink, header: http.Header{}}
+	go func() {
+		defer sink.Close()
+		r.Handler.ServeHTTP(w, ask)
+	}()
+	// The headers are complete with the first byte, or with the end.
+	answer := bufio.NewReader(source)
+	_, _ = answer.Peek(1)
+	if w.header.Get("Content-Type") != wire.EventStream {
+		// A notification gets no answer, even if it is refused.
+		if data, _ := io.ReadAll(answer); len(data) > 0 && body != nil && (request.Awaits() || request.Method == "") {
+			r.deliver(request, w.header, data)
+		}
+		return w.status
+	}
+	// Leaning and error envelopes can add to what a server sent.
+	events := sse.NewReader(answer, 2*r.ResponseBytes+1<<20)
+	for event, err := events.Next(); err == nil; event, err = events.Next() {
+		if len(event.Data) > 0 {
+			r.deliver(request, w.header, event.Data)
+		}
+	}
+	return http.StatusOK
+}
+
+func (r *Relay) deliver(request *wire.Request, header http.Header, data []byte) {
+	m := wire.Split(data)
+	if m.IsResponse() && m.ID.Empty() && request.Awaits() {
+		m = m.With("id", request.ID)
+	}
+	if request.Method == wire.Initialize && m.Result != nil {
+		r.mu.Lock()
+		r.session, r.version = header.Get(mcp.HeaderSessionID), m.Result.Get("protocolVersion").Text()
+		r.mu.Unlock()
+	}
+	r.write(m.Raw)
+}
+
+func (r *Relay) header(request *wire.Request) http.Header {
+	header := http.Header{"Authorization": {"Bearer " + r.Token}}
+	if request.Modern {
+		name, _ := mcp.EncodeHeaderValue(request.Name)
+		header.Set(mcp.HeaderProtocolVersion, request.Version)
+		header.Set(mcp.HeaderMethod, request.Method)
+		header.Set(mcp.HeaderName, name)
+		return header
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if request.Method != wire.Initialize {
+		header.Set(mcp.HeaderProtocolVersion, r.version)
+		header.Set(mcp.HeaderSessionID, r.session)
+	}
+	return header
+}
+
+// response is an http.ResponseWriter to a pipe.
+type response struct {
+	*io.PipeWriter
+	header http.Header
+	status int
+}
+
+func (w *response) Header() http.Header    { return w.header }
+func (w *response) WriteHeader(status int) { w.status = status }
+func (w *response) Flush()                 {}

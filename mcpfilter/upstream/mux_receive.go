@@ -1,0 +1,118 @@
+package upstream
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/era"
+)
+
+// receive hands a server's message to whom it concerns. It never waits.
+func (m *mux) receive(message *wire.Message) {
+	if strings.HasSuffix(message.Method, "/list_changed") || message.Method == wire.ResourceUpdated {
+		m.changed(message.Method)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	meta := message.Params.Get("_meta")
+	switch {
+	case message.IsResponse():
+		m.answer(message)
+	case message.IsRequest():
+		m.question(message)
+	case meta.Get(mcp.MetaKeySubscriptionID) != nil:
+		if _, w := m.find(meta.Get(mcp.MetaKeySubscriptionID)); w != nil {
+			w.push(era.Tag(message, w.request.ID))
+		}
+	case message.Method == wire.Progress:
+		if _, w := m.find(message.Params.Get("progressToken")); w != nil && w.request.Meta.Get("progressToken") != nil {
+			w.push(message.With("params", message.Params.With("progressToken", w.request.Meta.Get("progressToken"))))
+		}
+	case strings.HasSuffix(message.Method, "/list_changed") || message.Method == wire.ResourceUpdated:
+		m.announce(message)
+	case !m.shared:
+		// Nothing says which call a log message is about, so with several callers it goes to none.
+		if w := m.likeliest(); w != nil {
+			w.push(message)
+		}
+	}
+}
+
+func (m *mux) find(quoted rawjson.Value) (int64, *waiter) {
+	id, _ := strconv.ParseInt(strings.Trim(string(quoted), `"`), 10, 64)
+	return id, m.calls[id]
+}
+
+func (m *mux) answer(message *wire.Message) {
+	id, w := m.find(message.ID)
+	if w == nil && message.ID.Empty() && len(m.calls) == 1 && !m.shared {
+		// The server could not read the request, and there is only one.
+		for id, w = range m.calls {
+			break
+		}
+	}
+	if w == nil {
+		return
+	}
+	if message.Result.Get("_meta", mcp.MetaKeySubscriptionID) != nil {
+		message = message.With("result", message.Result.WithAt([]string{"_meta", mcp.MetaKeySubscriptionID}, w.request.ID))
+	}
+	w.push(message)
+	m.leaveLocked(id, w)
+}
+
+// likeliest returns the call that a message with no id is most likely about: the
+// latest, with tools first. With no call it returns the latest standing stream.
+func (m *mux) likeliest() (best *waiter) {
+	var highest int64
+	for rank, w := range m.calls {
+		if w.request.Method == wire.CallTool {
+			rank += m.lastID
+		}
+		if rank > highest && !w.left && !w.request.Standing() {
+			highest, best = rank, w
+		}
+	}
+	if best == nil && len(m.listeners) > 0 {
+		return m.listeners[len(m.listeners)-1]
+	}
+	return best
+}
+
+// question passes a server's request to a client, or else declines it.
+func (m *mux) question(request *wire.Message) {
+	w := m.likeliest()
+	if w != nil && w.interactive && !m.shared && request.Method != wire.Ping {
+		m.asked.Set(string(request.ID), w.holder, len(request.ID), 0)
+		w.push(request)
+		return
+	}
+	m.tell(decline(request))
+	if w != nil && w.asked != nil && len(m.calls) == 1 && wantsInput(request) {
+		w.asked()
+	}
+}
+
+// announce gives a change to the standing streams that want it.
+func (m *mux) announce(message *wire.Message) {
+	wanting := map[string]bool{}
+	for uri, holders := range m.subscribers {
+		// A server may name a part of what was subscribed to.
+		if strings.HasPrefix(message.Params.Get("uri").Text(), uri) {
+			maps.Copy(wanting, holders)
+		}
+	}
+	for _, w := range m.listeners {
+		if message.Method != wire.ResourceUpdated || wanting[w.holder] {
+			w.push(message)
+		}
+	}
+	if w := m.likeliest(); len(m.listeners) == 0 && w != nil && !w.request.Modern && (message.Method != wire.ResourceUpdated || wanting[w.holder]) {
+		w.push(message)
+	}
+}

@@ -1,0 +1,160 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"toolgate/internal/child"
+	"toolgate/internal/config"
+	"toolgate/internal/redact"
+	"toolgate/internal/secret"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+const (
+	// stdinTimeout is how long a process may leave a message unread.
+	stdinTimeout = 30 * time.Second
+	// A process's output is logged at this rate, in lines of at most maxLogLine.
+	logLinesPerSecond, logBurst = 100, 1000
+	maxLogLine                  = 2 * secret.MaxBytes
+)
+
+// environment is all that a server's process is given.
+func environment(entry *config.Server) (env []string, _ error) {
+	for _, name := range [...]string{"PATH", "HOME"} {
+		if value, set := os.LookupEnv(name); set && entry.Process.Env[name] == nil {
+			env = append(env, name+"="+value)
+		}
+	}
+	for name, source := range entry.Process.Env {
+		value, err := source.Get()
+		if err != nil {
+			return nil, fmt.Errorf("env.%s: %w", name, err)
+		}
+		env = append(env, name+"="+value.Reveal())
+	}
+	// Never nil, which would pass on all of toolgate's own.
+	return append([]string{}, env...), nil
+}
+
+// startProcess joins a new process to a mux.
+func (s *server) startProcess(_ context.Context, c *call.Call, m *mux) (stop func() string, _ error) {
+	env, err := environment(s.entry)
+	if err != nil {
+		return nil, err
+	}
+	process, err := child.Start(s.entry.Process.Command, env, s.entry.Process.Dir)
+	if err != nil {
+		return nil, err
+	}
+	out := s.newOutput(c, process.Pid())
+	out.log.Info("a server's process started")
+	m.write = stdinWriter(process.Stdin, m)
+	var reading sync.WaitGroup
+	reading.Go(func() { out.copy(process.Stderr) })
+	reading.Go(func() { m.close(readMessages(process.Stdout, c.State.Config.Limits.ResponseBytes, m, out)) })
+	return func() string {
+		status := process.Stop()
+		reading.Wait()
+		out.log.Info("a server's process ended", "status", status)
+		return status
+	}, nil
+}
+
+func stdinWriter(stdin *os.File, m *mux) func(context.Context, *call.Call, []byte) error {
+	turn := make(chan struct{}, 1)
+	return func(ctx context.Context, _ *call.Call, raw []byte) error {
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		_ = stdin.SetWriteDeadline(time.Now().Add(stdinTimeout)) // If it is closed, so says the write.
+		if _, err := stdin.Write(wire.Line(raw)); err != nil {
+			m.close(err)
+			return errSessionLost
+		}
+		return nil
+	}
+}
+
+// readMessages returns why it can read no more. Nothing says whose a message
+// over the limit is, so that ends the process.
+func readMessages(stdout *os.File, limit int64, m *mux, out *output) error {
+	defer stdout.Close()
+	for lines := bufio.NewReaderSize(stdout, 64<<10); ; {
+		line, err := wire.ReadLine(lines, limit)
+		if err != nil {
+			return fmt.Errorf("reading the process's stdout: %w", err)
+		}
+		if message, err := wire.ParseMessage(line); err == nil {
+			m.receive(message)
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			out.line(slog.LevelWarn, "skipped a line on a server's stdout that is not JSON-RPC", line[:min(len(line), maxLogLine)])
+		}
+	}
+}
+
+// output logs what a process prints, redacted.
+type output struct {
+	log      *slog.Logger
+	vault    *secret.Vault
+	redactor *redact.Redactor
+	// own knows the process's secrets line by line, and after they have rotated.
+	own     *secret.Scrubber
+	limiter *rate.Limiter
+	dropped atomic.Int64
+}
+
+func (s *server) newOutput(c *call.Call, pid int) *output {
+	var parts []string
+	for _, source := range s.entry.Secrets() {
+		for _, value := range source.Held() {
+			parts = append(parts, strings.Split(value, "\n")...)
+		}
+	}
+	return &output{
+		log: s.Log.With("server", s.entry.Name, "pid", pid), vault: s.Vault, redactor: redact.New(c.State.Config.Audit.RedactKeys),
+		own: secret.NewScrubber(parts), limiter: rate.NewLimiter(logLinesPerSecond, logBurst),
+	}
+}
+
+func (o *output) copy(stderr *os.File) {
+	defer stderr.Close()
+	for lines := bufio.NewReader(stderr); ; {
+		line, err := wire.ReadLine(lines, maxLogLine)
+		if errors.Is(err, wire.ErrTooLarge) {
+			wire.SkipLine(lines)
+		} else if err != nil {
+			return
+		}
+		if len(line) > 0 {
+			o.line(slog.LevelInfo, "a server's stderr", line)
+		}
+	}
+}
+
+func (o *output) line(level slog.Level, what string, line []byte) {
+	if !o.limiter.Allow() {
+		o.dropped.Add(1)
+		return
+	}
+	attributes := []slog.Attr{slog.String("line", o.redactor.Text(string(line), redact.Secrets{o.vault.Scrubber(), o.own}))}
+	if dropped := o.dropped.Swap(0); dropped > 0 {
+		attributes = append(attributes, slog.Int64("lines_dropped_before", dropped))
+	}
+	o.log.LogAttrs(context.Background(), level, what, attributes...)
+}

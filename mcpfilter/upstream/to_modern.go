@@ -1,0 +1,90 @@
+package upstream
+
+import (
+	"context"
+
+	"toolgate/internal/access"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/era"
+)
+
+// maxLegs bounds how often a server may ask for a call to be made again.
+const maxLegs = 10
+
+// toModern makes a legacy client's call to a server that has no sessions. What
+// only a session would do is done here.
+func (s *server) toModern(ctx context.Context, c *call.Call, cv *conversation, l *link) (call.Result, error) {
+	r, about := c.Request, era.Describe(l.about)
+	switch {
+	case r.Method == wire.OpenStream:
+		return s.listenToModern(ctx, c, cv, l)
+	case r.Method == wire.Cancelled:
+		s.bridged.Cancel(c)
+		return accepted()
+	case !r.Awaits():
+		return accepted()
+	case r.Method == wire.Subscribe && !about.Capabilities.Get("resources", "subscribe").True():
+		return call.Result{}, wire.Unknown(r, wire.Target{Kind: access.Method, Name: r.Method})
+	case r.Method == wire.Ping || memorable(r) != nil:
+		return era.Answer(r, rawjson.Value("{}")), nil
+	}
+	// Only notifications/cancelled cancels a legacy call, and a closed stream a modern one.
+	ctx, done := s.bridged.Track(ctx, c)
+	defer done()
+	modern, m := *c, &r.Message
+	modern.Interactive = false
+	modern.Emit = func(e call.Event) error { return c.Emit(call.Event{Message: e.Message}) }
+	for range maxLegs {
+		var err error
+		if modern.Request, err = s.modernRequest(m, cv); err != nil {
+			return call.Result{}, err
+		}
+		result, err := s.exchange(ctx, &modern, l)
+		value := result.Value()
+		if kind := value.Get("resultType"); err != nil || kind == nil || kind.Is("complete") {
+			return era.LegacyResult(r.Method, result), err
+		}
+		if asked := value.Get("inputRequests"); !asked.Empty() && string(asked) != "{}" || value.Get("requestState") == nil {
+			break
+		}
+		m = r.With("params", r.Params.With("requestState", value.Get("requestState")))
+	}
+	return call.Result{}, era.Uncarried()
+}
+
+func (s *server) modernRequest(m *wire.Message, cv *conversation) (*wire.Request, error) {
+	client := cv.params.Get("clientInfo")
+	if client.Empty() {
+		client = wire.Implementation(s.Version)
+	}
+	_, n, _ := cv.state()
+	return era.ModernRequest(m, client, n.Level)
+}
+
+// listenToModern serves a GET stream from subscriptions/listen.
+func (s *server) listenToModern(ctx context.Context, c *call.Call, cv *conversation, l *link) (call.Result, error) {
+	_, n, _ := cv.state()
+	filter := era.Describe(l.about).Filter(nil, n.Subscriptions)
+	if err := c.Emit(call.Event{}); err != nil {
+		return call.Result{}, err
+	}
+	if string(filter) == "{}" {
+		<-ctx.Done()
+		return call.Result{}, nil
+	}
+	r, err := s.modernRequest(wire.NewRequest(call.NewID(), wire.Listen, rawjson.Of("notifications", filter)), cv)
+	if err != nil {
+		return call.Result{}, err
+	}
+	listen := aside(c, r)
+	listen.Emit = func(e call.Event) error {
+		if e.Message == nil || !era.Admits(filter, e.Message) {
+			return nil
+		}
+		return c.Emit(call.Event{Message: era.Untag(e.Message)})
+	}
+	_, err = s.exchange(ctx, listen, l)
+	return call.Result{}, err
+}
