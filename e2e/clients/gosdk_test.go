@@ -17,6 +17,11 @@ func connectGoSDK(t *testing.T, url, token string, era harness.Era) session {
 		Endpoint:   url,
 		HTTPClient: oauth2.NewClient(ctx, oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})),
 	}
+	return goSDKSession(t, transport, era)
+}
+
+func goSDKSession(t *testing.T, transport mcp.Transport, era harness.Era) session {
+	ctx := patient(t)
 	client := mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, nil)
 	c, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: string(era)})
 	harness.Must(t, err)

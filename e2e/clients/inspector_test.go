@@ -5,7 +5,7 @@ package clients
 import (
 	"fmt"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,13 +18,25 @@ func TestInspectorListsAndCalls(t *testing.T) { testClient(t, connectInspector) 
 
 // connectInspector runs the Inspector's command line, which connects anew for each request.
 func connectInspector(t *testing.T, url, token string, era harness.Era) session {
-	common := []string{
-		filepath.Join(harness.Root(t), ".tools/npm/node_modules/.bin/mcp-inspector"), "--cli", url,
-		"--header", "Authorization: Bearer " + token,
-		"--protocol-era", map[harness.Era]string{harness.Legacy: "legacy", harness.Modern: "modern"}[era],
-	}
+	return inspectorSession(t, era, url, "--header", "Authorization: Bearer "+token)
+}
+
+func TestInspectorStartsToolgate(t *testing.T) {
+	testStdioClient(t, func(t *testing.T, env []string, era harness.Era) session {
+		target := []string{harness.Binary(t), "stdio"}
+		for _, pair := range env {
+			target = append(target, "-e", pair)
+		}
+		return inspectorSession(t, era, target...)
+	})
+}
+
+func inspectorSession(t *testing.T, era harness.Era, target ...string) session {
+	node, script := npmProgram(t, "mcp-inspector")
+	eraName := map[harness.Era]string{harness.Legacy: "legacy", harness.Modern: "modern"}[era]
+	common := slices.Concat([]string{script, "--cli"}, target, []string{"--protocol-era", eraName})
 	run := func(args ...string) (gjson.Result, error) {
-		cmd := exec.CommandContext(patient(t), filepath.Join(harness.Root(t), ".tools/bin/node"), append(common, args...)...)
+		cmd := exec.CommandContext(patient(t), node, append(common, args...)...)
 		cmd.Env = []string{"HOME=" + t.TempDir()}
 		var stderr strings.Builder
 		cmd.Stderr = &stderr
