@@ -88,12 +88,11 @@ func TestEchoedKeyIsRedacted(t *testing.T) {
 		srv.Define(`{"name":"get_doc","description":"uses `+serverKey+`","inputSchema":{"type":"object"}}`, func(x *harness.Exchange) {
 			http.Error(x.W, "bad key "+serverKey, http.StatusBadRequest)
 		})
-		srv.On("GET", rows["headers, comments and ids"])
 		srv.On("server/discover", func(x *harness.Exchange) { http.Error(x.W, serverKey, http.StatusBadRequest) })
 		c := gw.Legacy(t, "ops", harness.Reader)
 		wantAbsent(t, c.Request("tools/list", `{}`).WantOK().Body(), tail)
 		wantAbsent(t, c.Call("get_doc", `{}`).Body(), tail)
-		wantAbsent(t, c.Get().Body(), tail)
+		wantAbsent(t, oneStream(srv, c, rows["headers, comments and ids"]), tail)
 		wantAbsent(t, gw.Modern(t, "ops", harness.Reader).Request("server/discover", `{}`).Body(), tail)
 		wantAbsent(t, gw.Stdout()+gw.Stderr(), tail)
 	})

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"toolgate/e2e/harness"
 )
 
@@ -96,17 +98,17 @@ func TestCallerLearnsOnlyOfItsOwnTasks(t *testing.T) {
 	harness.Each(t, func(t *testing.T, mode harness.Mode) {
 		gw, srv := startTasks(t, mode)
 		srv.On("tasks/list", harness.Returns(`{"tasks":[`+task("job-a")+`,`+task("job-b")+`,`+task("job-c")+`]}`))
-		srv.On("GET", func(x *harness.Exchange) {
+		statuses := func(x *harness.Exchange) {
 			for _, id := range []string{"job-c", "job-b", "job-a"} {
 				x.Event(harness.Notification("notifications/tasks/status", task(id)))
 			}
-		})
+		}
 		a, b := gw.Legacy(t, "ops", harness.Reader), gw.Legacy(t, "ops", harness.Reader2)
 		for c, id := range map[*harness.Client]string{a: createTask(t, a, "get_job", "job-a"), b: createTask(t, b, "get_job", "job-b")} {
 			c.Request("tasks/list", `{}`).WantOK().Want("result.tasks.#.taskId", "["+harness.Quote(id)+"]")
-			stream := c.Get()
-			wantEqual(t, "the notified task", stream.Next().Get("params.taskId").Str, id)
-			wantEqual(t, "notifications", strings.Count(stream.Body(), "notifications/tasks/status"), 1)
+			stream := oneStream(srv, c, statuses)
+			wantEqual(t, "the notified task", gjson.Get(stream, "params.taskId").Str, id)
+			wantEqual(t, "notifications", strings.Count(stream, "notifications/tasks/status"), 1)
 		}
 		gw.Legacy(t, "ops", harness.Admin).Request("tasks/list", `{}`).WantOK().Want("result.tasks", `[]`)
 	})

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"toolgate/e2e/harness"
@@ -118,4 +119,25 @@ func holdTool(srv *harness.Server) (release chan struct{}) {
 func awaitCalls(t *testing.T, srv *harness.Server, tool string, n int) {
 	t.Helper()
 	harness.Eventually(t, fmt.Sprintf("%s has %d calls", tool, n), func() bool { return len(srv.Calls(tool)) == n })
+}
+
+// oneStream returns all that a client's GET gets of the server's first stream.
+func oneStream(srv *harness.Server, c *harness.Client, handler harness.Handler, headers ...string) (seen string) {
+	var served atomic.Bool
+	srv.On("GET", func(x *harness.Exchange) {
+		if served.Swap(true) {
+			x.Event(harness.Notification("notifications/end", `{}`))
+		} else {
+			handler(x)
+		}
+	})
+	r := c.Get(headers...)
+	defer r.Close()
+	if !r.IsStream() {
+		return r.Body()
+	}
+	for event := r.Next(); event.Get("method").Str != "notifications/end"; event = r.Next() {
+		seen += event.Data + event.ID
+	}
+	return seen
 }

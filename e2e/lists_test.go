@@ -23,13 +23,12 @@ func TestListIsFilteredOnEveryStreamAndPage(t *testing.T) {
 				x.Event(`{"jsonrpc":"2.0","id":"stray","result":` + result + `}`)
 			}
 		}
-		srv.On("GET", strays)
 		srv.OnTool("get_item", func(x *harness.Exchange) {
 			strays(x)
 			x.Text("done")
 		})
 		c := gw.Legacy(t, "ops", harness.Reader)
-		for _, body := range []string{c.Get().Body(), c.Call("get_item", `{}`).Body()} {
+		for _, body := range []string{oneStream(srv, c, strays), c.Call("get_item", `{}`).Body()} {
 			wantAbsent(t, body, "reboot", "delete_item", "secret")
 			for _, visible := range []string{"get_item", "open_help", "file:///pub/a", "file:///pub/{f}"} {
 				wantContains(t, body, visible)
@@ -82,9 +81,8 @@ func TestListThatCannotBeFilteredIsNeverSent(t *testing.T) {
 					func(x *harness.Exchange) { _, _ = io.WriteString(x.W, message) },
 				} {
 					srv.On("tools/list", handler)
-					srv.On("GET", handler)
 					wantAbsent(t, c.Post(c.Message("1", "tools/list", `{}`)).Body(), "reboot")
-					wantAbsent(t, c.Get().Body(), "reboot")
+					wantAbsent(t, oneStream(srv, c, handler), "reboot")
 				}
 			})
 		}

@@ -144,3 +144,19 @@ hide contains "broken" if {
 		c.Call("get_item", `{"count":"3"}`).WantOK()
 	})
 }
+
+func TestWrongTypeForAnIndexedFunctionRefuses(t *testing.T) {
+	t.Parallel()
+	srv := harness.NewServer(t, harness.ServerSpec{})
+	c := harness.Start(t, harness.Serve, withPolicy("servers:"+srv.Entry("ops"), `
+deny contains "a" if startswith(input.arguments.a, "/etc")
+deny contains "b" if { args := input.arguments; path := args.b; endswith(path, ".key") }
+deny contains "c" if glob.match("/etc/*", ["/"], input.arguments.c)
+deny contains "d" if secret(input.arguments.d)
+secret(path) if startswith(path, "/etc")
+secret(path) if startswith(path, "/root")`)).Modern(t, "ops", harness.Reader)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		c.Call("get_item", `{"`+name+`":"/tmp/x"}`).WantOK()
+		c.Call("get_item", `{"`+name+`":["/etc/x.key"]}`).WantToolError("POLICY_DENIED")
+	}
+}

@@ -73,9 +73,10 @@ func TestResumedStreamIsFilteredLikeItsCall(t *testing.T) {
 			{"tools/call", harness.CallParams("get_item", `{}`), harness.TextResult("late " + serverKey), "result.content.0.text", `"late [REDACTED]"`},
 			{"tools/list", `{"cursor":"c"}`, `{"tools":` + srv.ToolList() + `}`, "result.tools.#.name", `["get_item"]`},
 		} {
-			srv.On("GET", func(x *harness.Exchange) {
+			late := func(x *harness.Exchange) {
 				x.Stream("id: up-2\ndata: " + `{"jsonrpc":"2.0","id":77,"result":` + row.result + "}\n\n")
-			})
+			}
+			srv.On("GET", late)
 			t.Run(row.method+" dropped by the client", func(t *testing.T) {
 				srv.On(row.method, func(x *harness.Exchange) {
 					x.Stream(first + progress(1) + "\n\n")
@@ -87,12 +88,13 @@ func TestResumedStreamIsFilteredLikeItsCall(t *testing.T) {
 				dropped.Close()
 				c.Get(resume).WantOK().Want("id", "77").Want(row.path, row.want)
 				wantEqual(t, "the server's Last-Event-ID", srv.Last(t, "GET").Header.Get("Last-Event-ID"), "up-1")
-				for _, stolen := range []string{resume, "Last-Event-ID: up-1"} {
-					wantAbsent(t, gw.Legacy(t, "ops", harness.Reader2).Get(stolen).Body(), "late", "reboot")
-				}
+				thief := gw.Legacy(t, "ops", harness.Reader2)
+				thief.Get(resume).WantStatus(http.StatusNotFound)
+				wantAbsent(t, oneStream(srv, thief, late, "Last-Event-ID: up-1"), "late", "reboot")
 			})
 			t.Run(row.method+" closed by the server", func(t *testing.T) {
 				srv.On(row.method, func(x *harness.Exchange) { x.Stream(first + progress(1) + "\n\n") })
+				srv.On("GET", late)
 				c := gw.Legacy(t, "ops", harness.Reader)
 				c.Post(c.Message("77", row.method, row.params)).WantOK().Want("id", "77").Want(row.path, row.want)
 				wantEqual(t, "the server's Last-Event-ID", srv.Last(t, "GET").Header.Get("Last-Event-ID"), "up-1")

@@ -73,7 +73,7 @@ func (e *Engine) eval(b *budget, q *query, input *ast.Term, given known) (result
 	}
 	err = evaluation.
 		WithCompiler(e.compiler).WithStore(e.store).WithTransaction(e.txn).
-		WithInput(input).WithCancel(b).WithStrictBuiltinErrors(true).WithMetrics(metrics.NoOp()).
+		WithInput(input).WithIndexing(q.reads.textual.indexable(input)).WithCancel(b).WithStrictBuiltinErrors(true).WithMetrics(metrics.NoOp()).
 		WithVirtualCache(&seededCache{VirtualCache: topdown.NewVirtualCache(), known: given}).
 		Iter(ctx, func(bindings topdown.QueryResult) error {
 			result = bindings[resultVar]

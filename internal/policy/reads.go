@@ -18,6 +18,7 @@ type reads struct {
 	allArguments bool
 	// spellings lists the member names written below input.arguments, by folded form.
 	spellings map[string][]string
+	textual   textual
 	// rules holds every rule that can be reached.
 	rules map[*ast.Rule]bool
 }
@@ -42,6 +43,7 @@ func (r *reads) follow(compiler *ast.Compiler, ref ast.Ref) {
 			w := &ruleWalker{reads: r, compiler: compiler, aliases: map[ast.Var]*ast.Expr{}}
 			ast.WalkExprs(rule, w.findAlias)
 			w.walk(rule)
+			r.textual.find(rule)
 		}
 	}
 }
