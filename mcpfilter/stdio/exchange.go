@@ -30,13 +30,25 @@ func (r *Relay) exchange(ctx context.Context, request *wire.Request, body []byte
 		defer sink.Close()
 		r.Handler.ServeHTTP(w, ask)
 	}()
+	var answered bool
+	deliver := func(data []byte) {
+		if ctx.Err() == nil {
+			answered = r.deliver(request, w.header, data) || answered
+		}
+	}
+	defer func() {
+		// Over HTTP a client would see its stream end. Here it would wait for ever.
+		if !answered && body != nil && request.Awaits() && ctx.Err() == nil {
+			r.fail(request, &wire.Fault{Code: wire.UpstreamUnavailable, Message: "The server ended the call with no answer. It may have run."})
+		}
+	}()
 	// The headers are complete with the first byte, or with the end.
 	answer := bufio.NewReader(source)
 	_, _ = answer.Peek(1)
 	if w.header.Get("Content-Type") != wire.EventStream {
 		// A notification gets no answer, even if it is refused.
 		if data, _ := io.ReadAll(answer); len(data) > 0 && body != nil && (request.Awaits() || request.Method == "") {
-			r.deliver(request, w.header, data)
+			deliver(data)
 		}
 		return w.status
 	}
@@ -44,13 +56,19 @@ func (r *Relay) exchange(ctx context.Context, request *wire.Request, body []byte
 	events := sse.NewReader(answer, 2*r.ResponseBytes+1<<20)
 	for event, err := events.Next(); err == nil; event, err = events.Next() {
 		if len(event.Data) > 0 {
-			r.deliver(request, w.header, event.Data)
+			deliver(event.Data)
 		}
 	}
 	return http.StatusOK
 }
 
-func (r *Relay) deliver(request *wire.Request, header http.Header, data []byte) {
+func (r *Relay) fail(request *wire.Request, fault *wire.Fault) {
+	_, answer := wire.Answer(request, fault)
+	r.write(answer.Raw)
+}
+
+// deliver writes a message, and reports whether it is a response.
+func (r *Relay) deliver(request *wire.Request, header http.Header, data []byte) bool {
 	m := wire.Split(data)
 	if m.IsResponse() && m.ID.Empty() && request.Awaits() {
 		m = m.With("id", request.ID)
@@ -61,6 +79,7 @@ func (r *Relay) deliver(request *wire.Request, header http.Header, data []byte) 
 		r.mu.Unlock()
 	}
 	r.write(m.Raw)
+	return m.IsResponse()
 }
 
 func (r *Relay) header(request *wire.Request) http.Header {

@@ -31,16 +31,18 @@ type Relay struct {
 	// calls are waited for at the end of the input, and streams are ended.
 	calls, streams sync.WaitGroup
 	slots          chan struct{}
+	// unlisten ends the standing stream, of which there is at most one.
+	unlisten context.CancelFunc
 
 	mu               sync.Mutex
 	session, version string
-	// cancels has the modern requests in flight, by id.
+	// cancels has the requests in flight, by id.
 	cancels map[string]*context.CancelFunc
 }
 
 // Run returns when the input has ended and its requests are answered, or when ctx ends.
 func (r *Relay) Run(ctx context.Context, in io.Reader) error {
-	r.slots, r.cancels = make(chan struct{}, maxInFlight), map[string]*context.CancelFunc{}
+	r.slots, r.cancels, r.unlisten = make(chan struct{}, maxInFlight), map[string]*context.CancelFunc{}, func() {}
 	standing, endStreams := context.WithCancel(ctx)
 	lines, failed := make(chan []byte), make(chan error, 1)
 	go func() { failed <- r.read(in, lines) }()
@@ -77,7 +79,7 @@ func (r *Relay) read(in io.Reader, lines chan<- []byte) error {
 		} else if err != nil {
 			return err
 		}
-		if len(bytes.TrimSpace(line)) > 0 {
+		if err != nil || len(bytes.TrimSpace(line)) > 0 {
 			lines <- line
 		}
 	}
@@ -92,6 +94,8 @@ func (r *Relay) dispatch(ctx, standing context.Context, line []byte) {
 	case request.Method == wire.Cancelled && r.cancel(request):
 	case !request.Awaits():
 		if r.exchange(ctx, request, line); request.Method == wire.Initialized {
+			r.unlisten()
+			standing, r.unlisten = context.WithCancel(standing)
 			r.streams.Go(func() { r.listen(standing) })
 		}
 	case request.Standing():
@@ -105,17 +109,14 @@ func (r *Relay) begin(ctx context.Context, group *sync.WaitGroup, request *wire.
 	select {
 	case r.slots <- struct{}{}:
 	default:
-		_, answer := wire.Answer(request, &wire.Fault{Code: wire.RateLimited, Retryable: true, Message: fmt.Sprintf("At most %d requests may be open at once.", maxInFlight)})
-		r.write(answer.Raw)
+		r.fail(request, &wire.Fault{Code: wire.RateLimited, Retryable: true, Message: fmt.Sprintf("At most %d requests may be open at once.", maxInFlight)})
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	id := string(request.ID)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if request.Modern {
-		r.cancels[id] = &cancel
-	}
+	r.cancels[id] = &cancel
 	group.Go(func() {
 		defer cancel()
 		r.exchange(ctx, request, line)
@@ -128,7 +129,8 @@ func (r *Relay) begin(ctx context.Context, group *sync.WaitGroup, request *wire.
 	})
 }
 
-// cancel does what a modern HTTP client does to cancel: it leaves.
+// cancel leaves the request, as a modern HTTP client does, and reports whether
+// that is all. In a legacy session the server must also be told.
 func (r *Relay) cancel(request *wire.Request) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -136,7 +138,7 @@ func (r *Relay) cancel(request *wire.Request) bool {
 	if cancel != nil {
 		(*cancel)()
 	}
-	return cancel != nil || r.version == ""
+	return r.version == ""
 }
 
 // listen keeps a legacy client's standing stream open, unless the server has none.
