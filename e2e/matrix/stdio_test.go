@@ -105,7 +105,7 @@ func TestStdioTwiceOnOneConfig(t *testing.T) {
 	}
 	both[0].finish()
 	both[1].finish()
-	for _, name := range []string{"audit.jsonl", "audit.2.jsonl"} {
+	for _, name := range []string{"audit.jsonl", "audit.stdio2.jsonl"} {
 		if n := gjson.Get(readFile(t, filepath.Join(dir, name)), `..#(tool=="get_echo")#|#`).Int(); n != 20 {
 			t.Errorf("%s has %d of 20 calls", name, n)
 		}
