@@ -12,7 +12,7 @@ func ReadLine(r *bufio.Reader, limit int64) (line []byte, _ error) {
 	for {
 		chunk, err := r.ReadSlice('\n')
 		line = append(line, chunk...)
-		text := bytes.TrimRight(line, "\r\n")
+		text := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 		switch {
 		case int64(len(text)) > limit:
 			if err == nil {

@@ -102,8 +102,7 @@ func (m *mux) question(request *wire.Message) {
 func (m *mux) announce(message *wire.Message) {
 	wanting := map[string]bool{}
 	for uri, holders := range m.subscribers {
-		// A server may name a part of what was subscribed to.
-		if strings.HasPrefix(message.Params.Get("uri").Text(), uri) {
+		if within(message.Params.Get("uri").Text(), uri) {
 			maps.Copy(wanting, holders)
 		}
 	}
@@ -115,4 +114,10 @@ func (m *mux) announce(message *wire.Message) {
 	if w := m.likeliest(); len(m.listeners) == 0 && w != nil && !w.request.Modern && (message.Method != wire.ResourceUpdated || wanting[w.holder]) {
 		w.push(message)
 	}
+}
+
+// within reports whether a URI is what was subscribed to, or a part of that.
+func within(uri, subscribed string) bool {
+	rest, ok := strings.CutPrefix(uri, subscribed)
+	return ok && (rest == "" || strings.HasSuffix(subscribed, "/") || strings.ContainsAny(rest[:1], "/?#"))
 }

@@ -29,6 +29,10 @@ const (
 	probeDelay = 500 * time.Millisecond
 )
 
+// errReconfigured keeps a stream that began before a reload from starting the old
+// command again, which its session's calls would then use.
+var errReconfigured = errors.New("a reload has changed how the server is reached")
+
 // pipes holds the processes of a stdio server, or the connections to an SSE server.
 type pipes struct {
 	server *server
@@ -90,9 +94,14 @@ func (ps *pipes) keyOf(c *call.Call, cv *conversation) (key pipeKey, params rawj
 // Calls that arrive together share one start.
 func (ps *pipes) link(ctx context.Context, c *call.Call, cv *conversation) (*link, error) {
 	for {
-		probing := c.Request.Modern && !ps.legacy.Load()
 		p, err := ps.pipe(c, cv)
-		if err != nil {
+		if errors.Is(err, errReconfigured) {
+			now := ps.successor()
+			if now == nil || now.pipes == nil {
+				return nil, unreachable(err)
+			}
+			return now.pipes.link(ctx, c, cv)
+		} else if err != nil {
 			return nil, err
 		}
 		select {
@@ -100,8 +109,8 @@ func (ps *pipes) link(ctx context.Context, c *call.Call, cv *conversation) (*lin
 			return nil, ctx.Err()
 		case <-p.ready:
 		}
-		if errors.Is(p.err, errProbeFatal) && (probing || !c.Request.Modern) {
-			continue
+		if errors.Is(p.err, errProbeFatal) {
+			continue // The next process is not probed.
 		}
 		if p.err != nil {
 			return nil, new(*wire.AsFault(p.err))
@@ -116,6 +125,9 @@ func (ps *pipes) pipe(c *call.Call, cv *conversation) (*pipe, error) {
 	key, params := ps.keyOf(c, cv)
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
+	if ps.successor() != ps.server {
+		return nil, errReconfigured
+	}
 	replaced := ps.byKey[key]
 	if replaced != nil && replaced.usable() {
 		return replaced, nil
@@ -140,6 +152,9 @@ func (ps *pipes) pipe(c *call.Call, cv *conversation) (*pipe, error) {
 	ps.server.running.Go(func() { ps.run(p, replaced, opener, params) })
 	return p, nil
 }
+
+// successor is the server as the config now has it, or nil.
+func (ps *pipes) successor() *server { return (*ps.server.servers.Load())[ps.server.entry.Name] }
 
 func (p *pipe) usable() bool {
 	p.mux.mu.Lock()

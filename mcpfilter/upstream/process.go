@@ -73,21 +73,36 @@ func (s *server) startProcess(_ context.Context, c *call.Call, m *mux) (stop fun
 	}, nil
 }
 
+// stdinWriter writes one line at a time. A line that is begun is finished even if
+// its call stops waiting, because half of one would spoil the next.
 func stdinWriter(stdin *os.File, m *mux) func(context.Context, *call.Call, []byte) error {
 	turn := make(chan struct{}, 1)
 	return func(ctx context.Context, _ *call.Call, raw []byte) error {
 		select {
 		case turn <- struct{}{}:
-			defer func() { <-turn }()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		_ = stdin.SetWriteDeadline(time.Now().Add(stdinTimeout)) // If it is closed, so says the write.
-		if _, err := stdin.Write(wire.Line(raw)); err != nil {
-			m.close(err)
-			return errSessionLost
+		line, written := wire.Line(raw), make(chan error, 1)
+		go func() {
+			defer func() { <-turn }()
+			_ = stdin.SetWriteDeadline(time.Now().Add(stdinTimeout)) // If it is closed, so says the write.
+			n, err := stdin.Write(line)
+			if err != nil {
+				m.close(err)
+			}
+			// A server may run a message that lacks only its line's end.
+			if n < len(bytes.TrimSpace(line)) {
+				written <- errSessionLost
+			}
+			close(written)
+		}()
+		select {
+		case err := <-written:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-		return nil
 	}
 }
 
