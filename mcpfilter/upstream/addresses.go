@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"net/url"
@@ -33,7 +34,6 @@ type addresses struct {
 	host, port string
 	known      atomic.Pointer[resolution]
 	resolving  singleflight.Group
-	turn       atomic.Uint64
 	shunned    bounded.Map[string, bool]
 }
 
@@ -99,7 +99,8 @@ func (a *addresses) order(ctx context.Context, pinned string, again bool) ([]str
 	}
 	start := slices.Index(r.all, pinned)
 	if start < 0 {
-		start = int(a.turn.Add(1) % uint64(r.spread))
+		// Taking turns would put every session on one of two pods, if each client probes first.
+		start = rand.N(r.spread) //nolint:gosec // It only spreads load.
 	}
 	var good, bad []string
 	for _, address := range slices.Concat(r.all[start:max(start, r.spread)], r.all[:start], r.all[max(start, r.spread):]) {

@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -44,7 +47,7 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 		return nil, err
 	}
 	e := &endpoint{server: server, agent: []string{agent}, transport: &http.Transport{
-		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		DialContext:            (&net.Dialer{Timeout: connectTimeout, Control: limitSilence}).DialContext,
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
@@ -125,11 +128,21 @@ func (e *endpoint) send(ctx context.Context, c *call.Call, method string, at *pl
 
 func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL, at *place, header http.Header, body []byte) (response *http.Response, err error) {
 	try := func(address string) error {
+		ctx := ctx
+		var connected *atomic.Bool
+		if target.Scheme == "https" {
+			// net/http gives a failed handshake no error type of its own.
+			connected = new(atomic.Bool)
+			ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+		}
 		request, err := http.NewRequestWithContext(ctx, method, "", bytes.NewReader(body))
 		if err == nil {
 			*request.URL, request.Header, request.Host = *target, header, cmp.Or(header.Get("Host"), target.Host)
 			request.URL.Host, at.addr = cmp.Or(address, target.Host), address
 			response, err = e.transport.RoundTrip(request) //nolint:bodyclose // It is returned.
+		}
+		if err != nil && connected != nil && !connected.Load() && !neverSent(err) {
+			err = &net.OpError{Op: "dial", Net: "tls", Err: err}
 		}
 		return err
 	}
@@ -155,7 +168,9 @@ func (e *endpoint) sameOrigin(response *http.Response, reference string) (*url.U
 
 func neverSent(err error) bool {
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		return failed.Op == "dial" || failed.Op == "proxyconnect" || failed.Op == "remote error"
+		// TLS 1.3 refuses a client's certificate after the handshake. Any other
+		// alert may come from a server that has read the request.
+		return failed.Op == "dial" || failed.Op == "proxyconnect" || failed.Op == "remote error" && strings.Contains(failed.Err.Error(), "certificate")
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, plain := errors.AsType[tls.RecordHeaderError](err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -174,6 +175,10 @@ func (l *httpLink) readRefusal(c *call.Call, response *http.Response) (call.Resu
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusProxyAuthRequired:
 		return call.Result{}, unauthorized(cause)
+	case l.session != "" && status == http.StatusNotFound && explained && answers(m, c.Request) &&
+		string(m.Error.Get("code")) == strconv.Itoa(mcp.METHOD_NOT_FOUND) && !blamesSession(body):
+		// The status would make the client drop a session that is sound.
+		return call.Result{Message: addressed(m, c.Request)}, nil
 	case l.session != "" && (status == http.StatusNotFound || status == http.StatusBadRequest && blamesSession(body)):
 		return call.Result{}, errSessionLost
 	case status == http.StatusTooManyRequests:

@@ -26,7 +26,7 @@ const (
 // call. lost is a link on which that has happened already.
 func (s *server) converse(ctx context.Context, c *call.Call, cv *conversation, lost *link) (result call.Result, err error) {
 	r, began, remember := c.Request, time.Now(), memorable(c.Request)
-	if l, n, _ := cv.state(); r.Method == wire.Subscribe && n.size() > maxNoteBytes {
+	if l, n, _ := cv.state(); r.Method == wire.Subscribe && n.size()+len(r.Name) > maxNoteBytes {
 		return result, wire.InvalidParams(fmt.Sprintf("The URIs of a session's subscriptions may take %d KiB: unsubscribe from some.", maxNoteBytes>>10))
 	} else if l == nil && !r.Awaits() && (s.pipes != nil || r.Method != wire.Reply && r.Method != wire.Cancelled) {
 		return accepted() // There is nobody to tell yet.
@@ -126,6 +126,10 @@ func (s *server) relink(ctx context.Context, c *call.Call, cv *conversation, old
 	l, err := s.reopen(ctx, c, cv, n)
 	if err != nil {
 		return nil, err
+	}
+	if cv.session != "" && s.Sessions.Ended(cv.session) {
+		_, _ = s.hangUp(ctx, c, l) // The client ended it during the handshake.
+		return nil, wire.UnknownSession()
 	}
 	now := s.annotate(ctx, c, cv, func(now *note) {
 		if now.Upstream == n.Upstream {

@@ -33,10 +33,11 @@ func (s *server) stand(ctx context.Context, c *call.Call, cv *conversation) (cal
 		opened, c.After, gone = true, cmp.Or(e.ID, c.After), emit(e)
 		return gone
 	}
-	var lost *link
+	var lost, last *link
 	for delay, rounds := firstReopen, 0; ; delay, rounds = min(2*delay, longestReopen), rounds+1 {
 		began, previous := time.Now(), lost
-		l, result, err := s.standOnce(ctx, c, cv, lost)
+		l, result, err := s.standOnce(ctx, c, cv, lost, last)
+		last = cmp.Or(l, last)
 		if lost = nil; errors.Is(err, errSessionLost) || errors.Is(err, errAsleep) {
 			lost, c.After = cmp.Or(l, previous), ""
 		} else if refused(result, err) {
@@ -62,7 +63,6 @@ func (s *server) stand(ctx context.Context, c *call.Call, cv *conversation) (cal
 		}
 		now, _, changed := cv.state()
 		if l != nil && now != l {
-			c.After = ""
 			continue
 		}
 		select {
@@ -75,11 +75,13 @@ func (s *server) stand(ctx context.Context, c *call.Call, cv *conversation) (cal
 }
 
 // standOnce reads one stream, until it ends or the conversation changes.
-func (s *server) standOnce(ctx context.Context, c *call.Call, cv *conversation, lost *link) (l *link, _ call.Result, err error) {
+// last is the link of the stream before.
+func (s *server) standOnce(ctx context.Context, c *call.Call, cv *conversation, lost, last *link) (l *link, _ call.Result, err error) {
 	if cv.session != "" {
-		if s.keep(cv); s.Sessions.Ended(cv.session) {
+		if s.Sessions.Ended(cv.session) {
 			return nil, call.Result{}, wire.UnknownSession()
 		}
+		s.keep(cv)
 	}
 	l, n, _ := cv.state()
 	if s.entry.Transport == config.Stdio && len(n.Subscriptions) == 0 && (l == nil || l.is(lost)) {
@@ -87,6 +89,9 @@ func (s *server) standOnce(ctx context.Context, c *call.Call, cv *conversation, 
 	}
 	if l, err = s.attach(ctx, c, cv, lost); err != nil {
 		return nil, call.Result{}, err
+	}
+	if last != nil && !l.is(last) {
+		c.After = "" // An event's id means nothing, or another event, in a new session.
 	}
 	for {
 		now, _, changed := cv.state()
@@ -103,8 +108,21 @@ func (s *server) standOnce(ctx context.Context, c *call.Call, cv *conversation, 
 		}()
 		result, err := s.send(streaming, c, cv, l)
 		interrupted := streaming.Err() != nil && ctx.Err() == nil && !s.Sessions.Ended(cv.session)
-		if cancel(); !interrupted {
-			return l, result, err
+		if cancel(); interrupted {
+			continue
 		}
+		if errors.Is(err, errSessionLost) && l.session != "" && s.knows(ctx, c, l) {
+			// A server with no route for GET says 404 too.
+			return l, call.Result{Status: http.StatusMethodNotAllowed}, nil
+		}
+		return l, result, err
 	}
+}
+
+// knows reports whether the server still answers in a link's session.
+func (s *server) knows(ctx context.Context, c *call.Call, l *link) bool {
+	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	defer cancel()
+	result, err := s.ask(ctx, c, l, wire.Ping, nil)
+	return err == nil && result.Status == 0
 }
