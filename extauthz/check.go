@@ -15,6 +15,7 @@ import (
 	"toolgate/internal/grant"
 	"toolgate/internal/identity"
 	"toolgate/internal/live"
+	"toolgate/internal/policy"
 	"toolgate/internal/secret"
 	"toolgate/internal/telemetry"
 	"toolgate/internal/tracectx"
@@ -105,7 +106,7 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 	}
 	v.record.Caller = caller
 	server := v.record.Server
-	if server == "" {
+	if server == "" && !wire.Merged(r.path) {
 		return wire.UnknownServer()
 	}
 	if v.body, err = r.body(state.Config.Limits.RequestBytes); err != nil {
@@ -114,14 +115,19 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 	if v.request, err = wire.ParseHTTP(r.method, r.header, v.body); err != nil {
 		return err
 	}
-	decision, err := decide.Request(ctx, state.Policy, caller, server, v.request)
+	var decision policy.Decision
+	if server == "" {
+		// Only the filter can tell which server a call at /mcp is for, so it decides.
+		err = decide.AnyServer(ctx, state, caller)
+	} else if decision, err = decide.Request(ctx, state.Policy, caller, server, v.request); err != nil {
+		decide.Shadow(ctx, state, server, v.request, false, v.record)
+	}
 	v.record.Mode, v.record.Required = decision.Mode, decision.Required
 	if decision.Err != nil {
 		// The cause may quote arguments, so it goes only to the audit, which redacts.
 		s.Log.Error("the policy failed, so the request is refused: the audit record has the cause", "server", server, "request_id", v.record.RequestID)
 	}
 	if err != nil {
-		decide.Shadow(ctx, state, server, v.request, false, v.record)
 		return err
 	}
 	v.pass, v.grant = true, &grant.Grant{

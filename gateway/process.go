@@ -57,6 +57,9 @@ func start(ctx context.Context, o Options, r role) (*process, error) {
 		return nil, err
 	}
 	p.closers = append(p.closers, p.watch(ctx))
+	if p.filter != nil {
+		go p.filter.Watch()
+	}
 	return p, nil
 }
 

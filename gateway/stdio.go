@@ -6,28 +6,30 @@ import (
 	"crypto/sha256"
 	"io"
 	"maps"
+	"path"
 
 	"toolgate/internal/config"
 	"toolgate/mcpfilter/stdio"
 )
 
 // Stdio serves one client on a reader and on o.Stdout, as the caller that token
-// describes, and returns when the input ends. The audit goes to o.Stderr.
+// describes, and returns when the input ends. With no server it merges all of them.
+// The audit goes to o.Stderr.
 func Stdio(ctx context.Context, o Options, in io.Reader, server string, caller config.Token) error {
-	if err := o.Config.CheckServer(server); err != nil {
+	if err := o.Config.CheckServer(server); err != nil && server != "" {
 		return err
 	}
 	token := rand.Text() + rand.Text()
 	caller.SHA256 = sha256.Sum256([]byte(token))
 	relay := &stdio.Relay{
-		Path: "/" + server + "/mcp", Token: token, Out: o.Stdout,
+		Path: path.Join("/", server, "mcp"), Token: token, Out: o.Stdout,
 		RequestBytes: o.Config.Limits.RequestBytes, ResponseBytes: o.Config.Limits.ResponseBytes,
 	}
 	// Other callers' and servers' secrets need not be at hand, and several
 	// clients may each start a gateway with one config.
 	o.Stdout, o.adjust = o.Stderr, func(cfg *config.Config) {
 		cfg.Auth.Tokens, cfg.Auth.OIDC, cfg.Keys, cfg.Admin = []config.Token{caller}, nil, nil, ""
-		maps.DeleteFunc(cfg.Servers, func(name string, _ *config.Server) bool { return name != server })
+		maps.DeleteFunc(cfg.Servers, func(name string, _ *config.Server) bool { return name != server && server != "" })
 	}
 	o.adjust(o.Config)
 	p, err := start(ctx, o, role{check: true, filter: true, headless: true})

@@ -1,13 +1,18 @@
 package mcpfilter
 
 import (
+	"context"
+
 	"toolgate/mcpfilter/authorize"
+	"toolgate/mcpfilter/broker"
 	"toolgate/mcpfilter/cache"
 	"toolgate/mcpfilter/call"
 	"toolgate/mcpfilter/catalog"
+	"toolgate/mcpfilter/composite"
 	"toolgate/mcpfilter/handles"
 	"toolgate/mcpfilter/lean"
 	"toolgate/mcpfilter/lists"
+	"toolgate/mcpfilter/merge"
 	"toolgate/mcpfilter/pinned"
 	"toolgate/mcpfilter/ratelimit"
 	"toolgate/mcpfilter/record"
@@ -15,21 +20,29 @@ import (
 )
 
 // newChain is the whole life of a call. A call goes down this list, and its
-// events and its result come back up.
+// events and its result come back up. The calls that a stage makes for a caller
+// begin again at the top.
 func (f *Filter) newChain() call.Handler {
-	metrics := f.reporter.Metrics
+	top := func(ctx context.Context, c *call.Call) (call.Result, error) { return f.chain(ctx, c) }
+	metrics, validator := f.reporter.Metrics, validate.New(f.log)
+	brokers := broker.New(top, f.runtimes, validator.Stage, f.version)
 	f.catalog = catalog.New(f.log, f.server)
-	return call.Chain(f.server, // scrub the secrets from what the server sends
+	return call.Chain(f.server, // wake the server, and scrub the secrets from what it sends
 		record.Stage(f.reporter),          // one audit record, whatever happens below
+		merge.New(top, f.version).Stage,   // at /mcp, the real server and name
 		handles.New().Stage,               // task ids and requestState belong to one caller
 		authorize.Stage,                   // whatever extauthz has not decided
 		ratelimit.Stage(f.store),          // so many calls for each caller and tool
 		lists.Stage,                       // a caller sees only what it may use
-		f.catalog.Resolve,                 // the tool's definition, or no such tool
+		brokers.Stage,                     // five tools in place of the server's own
+		composite.Define,                  // the tool's definition is the config's,
+		f.catalog.Resolve,                 // or the server's, or there is no such tool
 		pinned.Calls,                      // nor one whose definition nobody has reviewed
 		lean.New(metrics).Stage,           // smaller results, and the parameters to get more
-		pinned.Lists,                      // which is not listed either
-		validate.New(f.log).Stage,         // the arguments fit the schema
+		composite.List,                    // composites are listed,
+		pinned.Lists,                      // and tools that are not pinned are not
+		validator.Stage,                   // the arguments fit the schema
+		composite.New(top).Run,            // several calls as one
 		cache.New(f.store, metrics).Stage, // repeated reads
 		f.catalog.Learn,                   // remember the lists that pass
 	)

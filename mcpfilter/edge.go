@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"toolgate/internal/audit"
+	"toolgate/internal/config"
 	"toolgate/internal/grant"
 	"toolgate/internal/identity"
 	"toolgate/internal/secret"
@@ -112,7 +113,9 @@ func (f *Filter) newCall(r *http.Request, g *grant.Grant, request *wire.Request,
 		Origin: call.Origin{Method: request.Method, Name: request.Name},
 		Emit:   out.emit, Interactive: out.acceptsStream && request.Method != wire.Initialize,
 	}
-	out.call = c
+	if out.call = c; wire.Merged(r.URL.Path) {
+		c.Server = new(config.Server) // It has no name until the call is routed.
+	}
 	c.Record = &audit.Record{
 		Service: audit.Filter, Start: g.Start, RequestID: g.RequestID, Policy: g.Policy, Token: secret.NewValue(identity.Bearer(r.Header)),
 	}

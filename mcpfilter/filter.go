@@ -20,6 +20,7 @@ import (
 	"toolgate/mcpfilter/cache"
 	"toolgate/mcpfilter/call"
 	"toolgate/mcpfilter/catalog"
+	"toolgate/mcpfilter/runtimes"
 	"toolgate/mcpfilter/scrub"
 	"toolgate/mcpfilter/upstream"
 )
@@ -30,6 +31,7 @@ type Filter struct {
 	log      *slog.Logger
 	vault    *secret.Vault
 	upstream *upstream.Pool
+	runtimes *runtimes.Runtimes
 	reporter *telemetry.Reporter
 	store    store.Store
 	version  string
@@ -73,7 +75,8 @@ func New(o Options) (*Filter, error) {
 	}
 	f.open, f.drain = context.WithCancel(context.Background())
 	f.failures.First, f.failures.Interval = 10, time.Second
-	f.server = call.Chain(f.upstream.Call, scrub.Stage(f.vault))
+	f.runtimes = runtimes.New(o.Current, o.Log, f.upstream, o.Store)
+	f.server = call.Chain(f.upstream.Call, f.runtimes.Stage, scrub.Stage(f.vault))
 	f.chain = f.newChain()
 	return f, nil
 }
@@ -89,6 +92,9 @@ func (f *Filter) changed(server, method string) {
 // Configure prepares for the servers of a config that is about to come into
 // force. If it fails, nothing has changed.
 func (f *Filter) Configure(cfg *config.Config) error { return f.upstream.Configure(cfg) }
+
+// Watch stops the servers that are idle, until the filter drains.
+func (f *Filter) Watch() { f.runtimes.Watch(f.open) }
 
 // Drain ends the streams that would never end by themselves, and turns the
 // health check off. Calls go on.

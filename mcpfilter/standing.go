@@ -2,6 +2,7 @@ package mcpfilter
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -120,6 +121,9 @@ func (f *Filter) stillHolds(ctx context.Context, c *call.Call) bool {
 }
 
 func (s *standing) allowed(ctx context.Context, state *live.State) bool {
+	if s.call.Server.Name == "" {
+		return !listsMayDiffer(s.call.State, state, "")
+	}
 	server := state.Config.Servers[s.call.Server.Name]
 	if server == nil || server.Reach != s.call.Server.Reach {
 		return false
@@ -129,6 +133,10 @@ func (s *standing) allowed(ctx context.Context, state *live.State) bool {
 }
 
 func listsMayDiffer(before, now *live.State, name string) bool {
+	if name == "" {
+		return !slices.Equal(before.Config.ServerNames(), now.Config.ServerNames()) ||
+			slices.ContainsFunc(now.Config.ServerNames(), func(name string) bool { return listsMayDiffer(before, now, name) })
+	}
 	a, b := before.Config.Servers[name], now.Config.Servers[name]
 	return b == nil || a.Revision != b.Revision || before.Policy.Revision() != now.Policy.Revision() ||
 		b.Pins != "" && before.Pins[name].Revision != now.Pins[name].Revision

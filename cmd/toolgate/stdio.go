@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"os"
 	"strings"
@@ -21,7 +20,7 @@ func newStdio(g *globals) *cobra.Command {
 		Long: `Serve one MCP client on stdin and stdout, with the same policy, audit, cache and
 leaning as over HTTP. The caller is your login name, and its mode comes from
 TOOLGATE_MODE; unset or wrong means read. The log and the audit go to stderr.
-SERVER may be left out if the config has only one.`,
+With no SERVER it serves the config's only one, or else all of them as /mcp does.`,
 		Example: `  TOOLGATE_MODE=standard toolgate stdio firewall
   toolgate stdio --upstream https://mcp.internal/mcp --header 'Authorization=Bearer env:KEY' --read 'get_*'`,
 		Args: cobra.MaximumNArgs(1),
@@ -35,14 +34,11 @@ SERVER may be left out if the config has only one.`,
 		if err != nil {
 			return err
 		}
-		if len(args) == 0 {
+		if len(args) == 0 && len(o.Config.Servers) == 1 {
 			args = o.Config.ServerNames()
 		}
-		if len(args) != 1 {
-			return fmt.Errorf("name one of the config's servers: %q", args)
-		}
 		caller := config.Token{Subject: cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"), "local"), Mode: modeFromEnv(o.Log)}
-		return gateway.Stdio(cmd.Context(), o, cmd.InOrStdin(), args[0], caller)
+		return gateway.Stdio(cmd.Context(), o, cmd.InOrStdin(), cmp.Or(args...), caller)
 	}
 	return cmd
 }

@@ -33,6 +33,8 @@ type Runtime struct {
 	// Shared lets all callers use one process.
 	Shared       bool
 	MaxProcesses int
+	// Kubernetes has no Name unless toolgate scales the server.
+	Kubernetes Deployment
 }
 
 func defaultRuntime() Runtime {
@@ -43,6 +45,7 @@ func (s *Server) readRuntime(v value) map[string]value {
 	return v.object(fields{
 		"idle":         set(&s.Runtime.Idle, value.positiveDuration),
 		"startTimeout": set(&s.Runtime.StartTimeout, value.positiveDuration),
+		"kubernetes":   set(&s.Runtime.Kubernetes, value.deployment),
 		"shared":       set(&s.Runtime.Shared, value.boolean),
 		"maxProcesses": set(&s.Runtime.MaxProcesses, value.count),
 	})
@@ -99,6 +102,7 @@ func (s *Server) checkTransport(present, runtime map[string]value) {
 	} else {
 		s.Transport = cmp.Or(s.Transport, Stdio)
 		refuse(present, "is for a server with a url: give a command its credentials in env", "headers", "tls", "oauth")
+		refuse(runtime, "is for a server with a url: remove it", "kubernetes")
 	}
 	if (s.Transport == Stdio) != (s.Process.Command != nil) {
 		refuse(present, "stdio goes with a command, and http and sse with a url", "transport")

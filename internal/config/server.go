@@ -27,6 +27,9 @@ type Server struct {
 	Runtime   Runtime
 	// Bridge answers server/discover for a legacy HTTP server.
 	Bridge bool
+	// Broker shows five tools in place of the server's own.
+	Broker     bool
+	Composites []*Composite
 	// Headers is keyed by canonical name. Host sets the Host header.
 	Headers map[string]*secret.Source
 	TLS     ServerTLS
@@ -57,15 +60,17 @@ func (v value) server() *Server {
 	s := &Server{Name: v.serverName(), Timeout: DefaultTimeout, MaxMode: access.Admin, ErrorKey: "error", Recover: true, Runtime: defaultRuntime(), Rules: map[access.Kind][]Rule{}}
 	var runtime map[string]value
 	present := v.object(fields{
-		"command":   set(&s.Process.Command, value.command),
-		"env":       set(&s.Process.Env, value.environment),
-		"transport": set(&s.Transport, oneOf(HTTP, SSE, Stdio)),
-		"runtime":   func(v value) { runtime = s.readRuntime(v) },
-		"bridge":    set(&s.Bridge, value.boolean),
-		"url":       set(&s.URL, value.httpURL),
-		"headers":   set(&s.Headers, value.headers),
-		"tls":       set(&s.TLS, value.serverTLS),
-		"timeout":   set(&s.Timeout, value.positiveDuration),
+		"command":    set(&s.Process.Command, value.command),
+		"env":        set(&s.Process.Env, value.environment),
+		"transport":  set(&s.Transport, oneOf(HTTP, SSE, Stdio)),
+		"runtime":    func(v value) { runtime = s.readRuntime(v) },
+		"broker":     set(&s.Broker, value.boolean),
+		"composites": set(&s.Composites, list(value.composite)),
+		"bridge":     set(&s.Bridge, value.boolean),
+		"url":        set(&s.URL, value.httpURL),
+		"headers":    set(&s.Headers, value.headers),
+		"tls":        set(&s.TLS, value.serverTLS),
+		"timeout":    set(&s.Timeout, value.positiveDuration),
 		"errorKey": func(v value) {
 			if s.ErrorKey = v.scalar(`a key, or "" for none`); s.ErrorKey != "" {
 				s.ErrorKey = v.text()
@@ -92,6 +97,7 @@ func (v value) server() *Server {
 		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")
 	}
 	s.checkOAuth(present)
+	s.addOwnTools(present)
 	s.Revision = digestOf(present, slices.Sorted(maps.Keys(present))...)
 	s.Reach = digestOf(present, "url", "headers", "tls", "oauth", "command", "env", "transport") + digestOf(runtime, "shared")
 	return s

@@ -6,7 +6,9 @@ import (
 	"context"
 	"net/http"
 
+	"toolgate/internal/access"
 	"toolgate/internal/identity"
+	"toolgate/internal/live"
 	"toolgate/internal/policy"
 	"toolgate/internal/wire"
 )
@@ -49,4 +51,14 @@ func Target(ctx context.Context, engine *policy.Engine, caller *identity.Caller,
 // Denial words a decision that a rule refused, or that could not be made.
 func Denial(decision policy.Decision) *wire.Fault {
 	return &wire.Fault{Code: wire.PolicyDenied, Message: decision.Reason, Cause: decision.Err}
+}
+
+// AnyServer refuses a caller that has a mode on no server.
+func AnyServer(ctx context.Context, state *live.State, caller *identity.Caller) error {
+	for server := range state.Config.Servers {
+		if mode, err := state.Policy.Mode(ctx, caller, server); err == nil && mode != access.None {
+			return nil
+		}
+	}
+	return wire.Refuse(http.StatusForbidden, "the caller has no access to any server")
 }

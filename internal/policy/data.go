@@ -16,6 +16,8 @@ type serverData struct {
 	MaxMode access.Mode                 `json:"max_mode"`
 	Groups  map[string]access.Mode      `json:"groups,omitempty"`
 	Entries map[access.Kind][]entryData `json:"entries"`
+	// Composites has the tools that each may call.
+	Composites map[string][]string `json:"composites,omitempty"`
 }
 
 type entryData struct {
@@ -34,7 +36,11 @@ func newConfigData(cfg *config.Config) configData {
 				}
 			}
 		}
-		data.Servers[name] = serverData{MaxMode: server.MaxMode, Groups: server.Groups, Entries: entries}
+		composites := map[string][]string{}
+		for _, composite := range server.Composites {
+			composites[composite.Name] = composite.Tools
+		}
+		data.Servers[name] = serverData{Composites: composites, MaxMode: server.MaxMode, Groups: server.Groups, Entries: entries}
 	}
 	return data
 }

@@ -34,6 +34,8 @@ type Engine struct {
 	txn storage.Transaction
 	// deny is nil when there is no deny rule.
 	required, visible, deny *query
+	// servers has each one's composites.
+	servers map[string]serverData
 	// nothing is the empty set.
 	nothing *ast.Term
 
@@ -72,6 +74,7 @@ func load(ctx context.Context, cfg *config.Config) (*Engine, error) {
 	team.data[configRoot] = newConfigData(cfg)
 	e := &Engine{
 		store:        inmem.NewWithOpts(inmem.OptReturnASTValuesOnRead(true)),
+		servers:      newConfigData(cfg).Servers,
 		nothing:      ast.SetTerm(),
 		callers:      newMemo[subject, *ast.Term](),
 		requirements: newMemo[subject, access.Mode](),

@@ -37,8 +37,25 @@ func (e *Engine) see(b *budget, q Question) (Decision, sight) {
 		d.Reason = seen.hidden
 	default:
 		d.Verdict = Allowed
+		return e.seeSteps(b, q, d), seen
 	}
 	return d, seen
+}
+
+// seeSteps hides a composite from whoever cannot see one of its steps.
+func (e *Engine) seeSteps(b *budget, q Question, d Decision) Decision {
+	if q.Kind != access.Tool {
+		return d
+	}
+	for _, q.Name = range e.servers[q.Server].Composites[q.Name] {
+		if step, _ := e.see(b, q); step.Verdict == Failed {
+			return d.failed(step.Err)
+		} else if step.Verdict != Allowed {
+			d.Verdict, d.Reason = Hidden, "its step "+q.Name+" is hidden: "+step.Reason
+			break
+		}
+	}
+	return d
 }
 
 func (e *Engine) sight(b *budget, q Question) (sight, error) {

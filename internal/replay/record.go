@@ -63,7 +63,7 @@ func parseRecord(line []byte) (*record, error) {
 // there, so only the reason tells them apart.
 var (
 	unknownErrors = []string{"Unknown tool: ", "Unknown prompt: ", "Unknown resource: ", "Method not found: "}
-	otherReasons  = []string{"the server does not list it", "not pinned: "}
+	otherReasons  = []string{"the server does not list it", "not pinned: ", "the server is behind a broker"}
 )
 
 // byPolicy reports whether the record's decision is the policy's.

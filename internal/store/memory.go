@@ -20,6 +20,9 @@ type Memory struct {
 	taking  sync.Mutex
 	buckets bounded.Map[string, time.Time]
 
+	leasing   sync.Mutex
+	tenancies bounded.Map[string, *tenancy]
+
 	swapping sync.Mutex
 	notes    bounded.Map[string, []byte]
 	ended    bounded.Map[string, bool]
@@ -36,9 +39,10 @@ type scope struct{ changes, running int }
 func NewMemory(cacheBytes int64) *Memory {
 	return &Memory{
 		results: bounded.New[string, entry](cacheBytes, bounded.SinceSet), scopes: map[string]*scope{},
-		buckets: bounded.New[string, time.Time](limitBytes, bounded.SinceSet),
-		notes:   bounded.New[string, []byte](noteBytes, bounded.SinceSet),
-		ended:   bounded.New[string, bool](endedBytes, bounded.SinceSet),
+		buckets:   bounded.New[string, time.Time](limitBytes, bounded.SinceSet),
+		notes:     bounded.New[string, []byte](noteBytes, bounded.SinceSet),
+		tenancies: bounded.New[string, *tenancy](leaseBytes, bounded.SinceUse),
+		ended:     bounded.New[string, bool](endedBytes, bounded.SinceSet),
 	}
 }
 

@@ -44,9 +44,42 @@ type Sessions interface {
 	Swap(ctx context.Context, session, server string, old, note []byte) bool
 }
 
+const (
+	// StopLimit is how long a scope stays stopping if its process dies meanwhile.
+	StopLimit = 20 * time.Second
+	// LeaseMemory is how long a lease that has run out can still be renewed.
+	LeaseMemory = 24 * time.Hour
+)
+
+// Lease is somebody's claim that a server must keep running.
+type Lease struct {
+	Holder string
+	TTL    time.Duration
+}
+
+// Term is the time between two stops of a server. Its Number is never 0.
+type Term struct {
+	Number   int64
+	Stopping bool
+}
+
+// Leases holds the leases on servers, each of which is a scope.
+type Leases interface {
+	// Hold takes or renews leases.
+	Hold(ctx context.Context, scope string, leases ...Lease) (Term, error)
+	// Release ends one holder's lease, renews another unless that has been
+	// released, and returns how long the last of all has to run.
+	Release(ctx context.Context, scope, holder string, renew Lease) (left time.Duration, _ error)
+	// Retire ends the term if no lease is left. The scope is then stopping until
+	// done is called; otherwise done is nil. A scope that the store knows nothing
+	// of may be in use, so it is first given the lease doubt.
+	Retire(ctx context.Context, scope string, doubt Lease) (done func(), _ error)
+}
+
 // Store is all that the filter keeps.
 type Store interface {
 	Cache
 	Limits
 	Sessions
+	Leases
 }

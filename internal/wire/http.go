@@ -22,6 +22,9 @@ const (
 // the whole chain.
 const HealthPath = "/healthz"
 
+// Merged reports whether a path is the one at which all servers appear as one.
+func Merged(path string) bool { return path == "/mcp" || path == "/mcp/" }
+
 // Route returns the server that a path names.
 func Route(path string) (server string, ok bool) {
 	server, ok = strings.CutSuffix(strings.TrimSuffix(path, "/"), "/mcp")

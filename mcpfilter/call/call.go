@@ -53,6 +53,10 @@ type Call struct {
 
 	// Made is set for a call of toolgate's own making.
 	Made bool
+	// Inside is set for a call that a composite or a broker makes to its own server.
+	Inside bool
+	// Unleaned, if set, receives the result as it was before leaning.
+	Unleaned *Result
 	// Decided is set once the policy has allowed Request, and with it Mode,
 	// which the caller has, and Required, which the request needs.
 	Decided        bool
@@ -153,6 +157,8 @@ type Result struct {
 	Status int
 	// EventID is the id of the event that carried the message.
 	EventID string
+	// Failure says what failed in a result that is no error.
+	Failure string
 	// Session is set when the call has opened one.
 	Session *Session
 }

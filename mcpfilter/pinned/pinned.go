@@ -15,7 +15,7 @@ import (
 
 // Calls is the stage that refuses such a tool. It follows the catalog's.
 func Calls(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
-	if lock := c.State.Pins[c.Server.Name]; lock != nil && c.Request.Method == wire.CallTool {
+	if lock := c.State.Pins[c.Server.Name]; lock != nil && c.Request.Method == wire.CallTool && c.Server.Composite(c.Request.Name) == nil {
 		if status := lock.Check(c.Definition.Raw, c.Definition.Digest); status != pins.Pinned {
 			return call.Result{}, wire.Unknown(c.Request, c.Request.Targets[0]).Because("not pinned: the tool is " + string(status))
 		}

@@ -66,6 +66,8 @@ func describeResult(r *audit.Record, c *call.Call, result call.Result) {
 	case m == nil && c.Request.Awaits():
 		r.Success, r.ErrorType, r.Error = false, string(wire.UpstreamError), "the server closed the stream with no response"
 	case m == nil:
+	case result.Failure != "":
+		r.Success, r.ErrorType, r.Error = false, audit.ToolError, result.Failure
 	case m.Error != nil:
 		r.Success, r.ErrorType, r.Error = false, strconv.Itoa(m.ErrorCode()), m.Error.Get("message").Text()
 	case c.Tool() != "":

@@ -1,0 +1,149 @@
+// Package broker is the stage that shows five stable tools in place of a server's
+// own, whether or not the server is running.
+package broker
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/era"
+	"toolgate/mcpfilter/inflight"
+	"toolgate/mcpfilter/inner"
+	"toolgate/mcpfilter/runtimes"
+)
+
+// Broker is the stage's state.
+type Broker struct {
+	top      inner.Chain
+	runtimes *runtimes.Runtimes
+	about    era.About
+	// run holds a call's arguments to its tool's schema, and makes it.
+	run     call.Handler
+	running inflight.Calls
+}
+
+// New returns a broker whose calls enter top.
+func New(top inner.Chain, r *runtimes.Runtimes, validate call.Stage, version string) *Broker {
+	b := &Broker{top: top, runtimes: r, about: era.About{Capabilities: rawjson.Value(`{"tools":{"listChanged":true}}`), Info: wire.Implementation(version)}}
+	b.run = call.Chain(b.act, validate)
+	return b
+}
+
+// Stage answers for a server that has a broker. Only the broker's own calls, and
+// what belongs to them, go on.
+func (b *Broker) Stage(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	r := c.Request
+	if !c.Server.Broker || c.Inside {
+		return next(ctx, c)
+	}
+	if err := era.Check(r); err != nil {
+		return call.Result{}, err
+	}
+	if result, own := b.about.Own(c); own {
+		return result, nil
+	}
+	switch list, listing := wire.ListOf(r.Method); {
+	case r.Method == wire.ListTools:
+		return era.Answer(r, rawjson.Of(list.Member, definitions(c.Server.Name))), nil
+	case listing:
+		return era.Answer(r, rawjson.Of(list.Member, rawjson.List())), nil
+	case r.Method == wire.CallTool && c.Server.IsBrokerTool(r.Name):
+		c.Definition = call.Define(definition(c.Server.Name, action(c)))
+		ctx, done := b.running.Track(ctx, c)
+		defer done()
+		return b.run(ctx, c)
+	case r.Standing():
+		if err := b.about.Open(c, nil); err == nil {
+			<-ctx.Done()
+		}
+		return call.Result{}, nil
+	case r.Method == wire.Cancelled:
+		b.running.Cancel(c)
+		return call.Result{Status: http.StatusAccepted}, nil
+	case !r.Awaits():
+		return next(ctx, c)
+	}
+	return call.Result{}, wire.Unknown(r, r.Targets[0]).Because("the server is behind a broker")
+}
+
+func action(c *call.Call) string { return strings.TrimPrefix(c.Request.Name, c.Server.Name+"-") }
+
+func (b *Broker) act(ctx context.Context, c *call.Call) (_ call.Result, err error) {
+	var answer rawjson.Value
+	switch action(c) {
+	case "call":
+		return b.call(ctx, c)
+	case "help":
+		answer, err = b.help(ctx, c)
+	case "start":
+		answer, err = b.start(ctx, c)
+	case "stop":
+		b.runtimes.Release(ctx, c)
+		fallthrough
+	default:
+		answer = b.status(ctx, c)
+	}
+	if err != nil {
+		return call.Result{}, err
+	}
+	return call.Result{Message: wire.NewResult(c.Request.ID, wire.ToolResult(answer, false, c.Request.Modern))}, nil
+}
+
+func (b *Broker) tools(ctx context.Context, c *call.Call) ([]rawjson.Value, error) {
+	list, _ := wire.ListOf(wire.ListTools)
+	return b.top.List(ctx, c, c.Server, c.Request.Name, list)
+}
+
+func (b *Broker) start(ctx context.Context, c *call.Call) (rawjson.Value, error) {
+	if err := b.runtimes.Start(ctx, c); err != nil {
+		return nil, err
+	}
+	tools, err := b.tools(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return b.status(ctx, c).With("tools", rawjson.Int(len(tools))), nil
+}
+
+func (b *Broker) status(ctx context.Context, c *call.Call) rawjson.Value {
+	s := b.runtimes.Status(ctx, c)
+	answer := rawjson.Value(`{"ok":true}`).With("state", rawjson.Quote(s.State)).With("owned", rawjson.Boolean(s.Owned))
+	if s.IdleIn > 0 {
+		answer = answer.With("idle_in_seconds", rawjson.Int(int64((s.IdleIn+time.Second-1)/time.Second)))
+	}
+	if s.Cause != "" {
+		answer = answer.With("cause", rawjson.Quote(s.Cause))
+	}
+	return answer
+}
+
+// call forwards the caller's progress token, and the later legs of a call too.
+func (b *Broker) call(ctx context.Context, c *call.Call) (call.Result, error) {
+	r := c.Request
+	name, arguments := r.Arguments.Get("tool_name"), r.Arguments.Get("tool_arguments")
+	if arguments.Empty() {
+		arguments = rawjson.Value("{}")
+	}
+	child, err := inner.Child(c, c.Server, r.Name, wire.CallTool, r.Params.Without("task").With("name", name).With("arguments", arguments))
+	if err != nil {
+		return call.Result{}, &wire.Fault{Code: wire.InvalidArguments, Retryable: true, Message: "tool_name must be a tool's name, and tool_arguments an object."}
+	}
+	child.Interactive, child.Emit = c.Interactive, func(e call.Event) error { return c.Emit(call.Event{Message: e.Message}) }
+	result, err := b.top(ctx, child)
+	if inner.IsUnknown(err) {
+		tools, err := b.tools(ctx, c)
+		return call.Result{}, cmp.Or(err, unknownTool(c, name.Text(), tools))
+	} else if err != nil {
+		return call.Result{}, err
+	}
+	if fault := inner.ServerFault(result, "", arguments); fault != nil {
+		return call.Result{}, fault
+	}
+	return call.Result{Message: result.Message.With("id", r.ID), Failure: result.Failure}, nil
+}

@@ -1,0 +1,71 @@
+// Package composite holds the stages of the tools that toolgate makes of calls to others.
+package composite
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/inflight"
+	"toolgate/mcpfilter/inner"
+)
+
+// Composites is the stages' state.
+type Composites struct {
+	top     inner.Chain
+	running inflight.Calls
+}
+
+// New returns composites whose steps enter top.
+func New(top inner.Chain) *Composites { return &Composites{top: top} }
+
+// Define is the stage that gives a composite's call its definition, which no server lists.
+func Define(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	if composite := c.Server.Composite(c.Tool()); composite != nil {
+		c.Definition = call.Define(composite.Definition)
+	}
+	return next(ctx, c)
+}
+
+// List is the stage that adds the composites to a list's first page, in place of
+// any tools of their names.
+func List(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
+	result, err := next(ctx, c)
+	if err != nil || len(c.Server.Composites) == 0 || c.Origin.Method != wire.ListTools || result.Value().Get("tools").Kind() != rawjson.Array {
+		return result, err
+	}
+	tools := slices.DeleteFunc(slices.Collect(result.Value().Get("tools").Elements()), func(tool rawjson.Value) bool {
+		return c.Server.Composite(tool.Get("name").Text()) != nil
+	})
+	for _, composite := range c.Server.Composites {
+		if c.Request.Params.Get("cursor").Empty() {
+			tools = append(tools, composite.Definition)
+		}
+	}
+	return result.WithValue(result.Value().With("tools", rawjson.List(tools...))), nil
+}
+
+// Run is the stage that makes a composite's calls. It stands below leaning, so
+// it is also where a step's result is seen whole.
+func (cs *Composites) Run(ctx context.Context, c *call.Call, next call.Handler) (result call.Result, err error) {
+	if len(c.Server.Composites) == 0 {
+		return next(ctx, c)
+	}
+	switch composite := c.Server.Composite(c.Request.Name); {
+	case c.Request.Method == wire.Cancelled && cs.running.Cancel(c):
+		return call.Result{Status: http.StatusAccepted}, nil
+	case c.Request.Method == wire.CallTool && composite != nil:
+		ctx, done := cs.running.Track(ctx, c)
+		defer done()
+		result, err = newRun(cs.top, c, composite).all(ctx)
+	default:
+		result, err = next(ctx, c)
+	}
+	if c.Unleaned != nil {
+		*c.Unleaned = result
+	}
+	return result, err
+}

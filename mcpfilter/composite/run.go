@@ -1,0 +1,237 @@
+package composite
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"toolgate/internal/config"
+	shape "toolgate/internal/lean"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/inner"
+	"toolgate/mcpfilter/lean"
+)
+
+// run is one call of a composite.
+type run struct {
+	top       inner.Chain
+	call      *call.Call
+	composite *config.Composite
+	outcomes  map[string]*outcome
+
+	// mu orders the events of the steps.
+	mu       sync.Mutex
+	finished int
+}
+
+// outcome is what became of a step. It may be read once done is closed.
+type outcome struct {
+	done chan struct{}
+	// shown is the leaned result, and seen gives what later steps get. Both are
+	// nil unless it succeeded.
+	shown rawjson.Value
+	seen  func() (ast.Value, error)
+	fault *wire.Fault
+	// blocked is set if it was skipped because another failed.
+	blocked bool
+}
+
+func (o *outcome) status() string {
+	switch {
+	case o.fault != nil:
+		return "failed"
+	case o.shown == nil:
+		return "skipped"
+	}
+	return "ok"
+}
+
+func newRun(top inner.Chain, c *call.Call, composite *config.Composite) *run {
+	r := &run{top: top, call: c, composite: composite, outcomes: map[string]*outcome{}}
+	for _, step := range composite.Steps {
+		r.outcomes[step.ID] = &outcome{done: make(chan struct{})}
+	}
+	return r
+}
+
+func (r *run) all(ctx context.Context) (call.Result, error) {
+	var steps sync.WaitGroup
+	for _, step := range r.composite.Steps {
+		steps.Go(func() {
+			o := r.outcomes[step.ID]
+			defer close(o.done)
+			o.fault = r.step(ctx, step, o)
+			r.report(ctx, step.ID+": "+o.status())
+		})
+	}
+	if steps.Wait(); ctx.Err() != nil {
+		return call.Result{}, ctx.Err()
+	}
+	return r.result(ctx)
+}
+
+func (r *run) step(ctx context.Context, step *config.Step, o *outcome) *wire.Fault {
+	var gaps bool
+	for _, id := range step.Needs {
+		needed := r.outcomes[id]
+		<-needed.done
+		o.blocked, gaps = o.blocked || needed.blocked || needed.fault != nil, gaps || needed.shown == nil
+	}
+	if o.blocked || ctx.Err() != nil {
+		return nil
+	}
+	input, err := r.input(step.Needs)
+	wanted, arguments := true, rawjson.Value("{}")
+	if err == nil && step.When != nil {
+		wanted, err = step.When.Holds(ctx, input)
+	}
+	if err == nil && wanted && step.Arguments != nil {
+		arguments, err = step.Arguments.Value(ctx, input)
+	}
+	switch {
+	case err != nil:
+		return unevaluated(err)
+	case !wanted || arguments == nil && gaps:
+		return nil
+	case arguments.Kind() != rawjson.Object:
+		return &wire.Fault{Code: wire.InvalidArguments, Message: "The step's arguments need a value that the call or an earlier result does not have."}
+	}
+	return r.callTool(ctx, step.Tool, arguments, o)
+}
+
+// unevaluated does not pass on OPA's words, which may quote what leaning hides.
+func unevaluated(err error) *wire.Fault {
+	return &wire.Fault{Code: wire.InvalidArguments, Message: "An expression of the composite failed on this call's arguments or results.", Cause: err}
+}
+
+func (r *run) callTool(ctx context.Context, tool string, arguments rawjson.Value, o *outcome) *wire.Fault {
+	c := r.call
+	child, err := inner.Child(c, c.Server, r.composite.Name, wire.CallTool, rawjson.Of("name", rawjson.Quote(tool)).With("arguments", arguments))
+	if err != nil {
+		return &wire.Fault{Code: wire.InvalidArguments, Message: "The step's arguments cannot be sent: " + err.Error()}
+	}
+	var whole call.Result
+	child.Emit, child.Interactive, child.Unleaned = r.emit, c.Interactive, &whole
+	result, err := r.top(ctx, child)
+	if inner.IsUnknown(err) {
+		return &wire.Fault{Code: wire.UnknownTool, Message: "The server does not offer this step's tool."}
+	} else if err != nil {
+		return wire.AsFault(err)
+	}
+	if fault := inner.ServerFault(result, c.Server.ErrorKey, arguments); fault != nil {
+		return fault
+	}
+	if kind := result.Value().Get("resultType"); kind != nil && !kind.Is("complete") {
+		return &wire.Fault{Code: wire.UpstreamError, Message: "The step's tool asks for input, which a composite cannot give. Call that tool itself."}
+	}
+	var schema rawjson.Value
+	if child.Definition != nil {
+		schema = child.Definition.Output
+	}
+	profile := c.Server.Tool(tool).Lean
+	if o.shown = lean.Data(result.Value(), schema); profile != nil {
+		o.shown = lean.Data(result.Value(), nil)
+	}
+	o.seen = sync.OnceValues(func() (ast.Value, error) {
+		data := lean.Data(whole.Value(), schema)
+		if profile != nil {
+			data = shape.Compile(*profile).Strip(data)
+		}
+		return ast.ValueFromReader(bytes.NewReader(data))
+	})
+	return nil
+}
+
+// input has the results of those of the named steps that succeeded.
+func (r *run) input(ids []string) (ast.Value, error) {
+	steps, caller := ast.NewObject(), r.call.Caller
+	for _, id := range ids {
+		if o := r.outcomes[id]; o.seen != nil {
+			value, err := o.seen()
+			if err != nil {
+				return nil, err
+			}
+			steps.Insert(ast.StringTerm(id), ast.NewTerm(value))
+		}
+	}
+	var groups []rawjson.Value
+	for _, group := range caller.Groups {
+		groups = append(groups, rawjson.Quote(group))
+	}
+	known := rawjson.Value(`{"arguments":{}}`).With("caller",
+		rawjson.Of("subject", rawjson.Quote(caller.Subject)).With("issuer", rawjson.Quote(caller.Issuer)).With("groups", rawjson.List(groups...)))
+	if arguments := r.call.Request.Arguments; arguments != nil {
+		known = known.With("arguments", arguments)
+	}
+	input, err := ast.ValueFromReader(bytes.NewReader(known))
+	if err == nil {
+		input.(ast.Object).Insert(ast.StringTerm("steps"), ast.NewTerm(steps))
+	}
+	return input, err
+}
+
+// emit passes on a step's messages, but not the places in its stream.
+func (r *run) emit(e call.Event) error {
+	if e.Message == nil || e.Message.Method == wire.Progress || e.Message.IsResponse() {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.call.Emit(call.Event{Message: e.Message})
+}
+
+func (r *run) report(ctx context.Context, words string) {
+	token := r.call.Request.Meta.Get("progressToken")
+	if token.Empty() || ctx.Err() != nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished++
+	params := rawjson.Of("progressToken", token).With("progress", rawjson.Int(r.finished)).
+		With("total", rawjson.Int(len(r.outcomes))).With("message", rawjson.Quote(words))
+	_ = r.call.Emit(call.Event{Message: wire.NewRequest(nil, wire.Progress, params)}) // The client has left, and ctx ends.
+}
+
+// result is the composite's own, or the default one where that is undefined.
+func (r *run) result(ctx context.Context) (call.Result, error) {
+	steps := rawjson.Value("{}")
+	var failures []string
+	for _, step := range r.composite.Steps {
+		o := r.outcomes[step.ID]
+		report := rawjson.Of("status", rawjson.Quote(o.status())).With("result", o.shown)
+		if o.fault != nil {
+			report, failures = report.With("error", o.fault.JSON()), append(failures, step.ID+": "+o.fault.Error())
+		}
+		steps = steps.With(step.ID, report)
+	}
+	text := rawjson.Of("ok", rawjson.Boolean(failures == nil)).With("steps", steps)
+	if own := r.composite.Result; own != nil {
+		var value rawjson.Value
+		input, err := r.input(slices.Collect(maps.Keys(r.outcomes)))
+		if err == nil {
+			value, err = own.Value(ctx, input)
+		}
+		if err != nil {
+			fault := unevaluated(err)
+			text, failures = text.With("ok", rawjson.Boolean(false)).With("error", fault.JSON()), append(failures, "result: "+fault.Error())
+		} else if value.Kind() == rawjson.String {
+			text = value.Bytes()
+		} else if value != nil {
+			text = value
+		}
+	}
+	if limit := r.call.State.Config.Limits.ResponseBytes; int64(len(text)) > limit {
+		return call.Result{}, &wire.Fault{Code: wire.ResultTooLarge, Message: fmt.Sprintf("The steps have run, and their results are over the limit of %d bytes (limits.responseBytes).", limit)}
+	}
+	request := r.call.Request
+	return call.Result{Message: wire.NewResult(request.ID, wire.ToolResult(text, false, request.Modern)), Failure: strings.Join(failures, "; ")}, nil
+}

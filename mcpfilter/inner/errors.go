@@ -1,0 +1,55 @@
+package inner
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// maxWords bounds what is kept of a server's error.
+const maxWords = 2000
+
+var (
+	// frames matches the stack traces of Python, Go, JavaScript, Java, .NET and Ruby.
+	frames = regexp.MustCompile(`(?m)Traceback \(most recent call last\):(\n[ \t]+.*)*|^[ \t]*File ".*", line \d+.*(\n[ \t]+.*)*|` +
+		`^goroutine \d+ \[(?s:.*)|^[ \t]+(at |from \S+:\d+|\.\.\. \d+ more).*|[ \t]+at \S+ \(\S+:\d+(:\d+)?\)|` +
+		`^(During handling of the above|The above exception was).*`)
+	address = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://[^\s"'<>)\\]+|\[[0-9a-f]*:[0-9a-f:.]*\](:\d+)?|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b|` +
+		`\b([a-z0-9-]+\.)+(svc|local|internal|lan|corp|intranet)\b(\.[a-z0-9.-]*[a-z0-9])?(:\d+)?|\blocalhost\b(:\d+)?|\b[a-z][a-z0-9.-]*:\d{2,5}\b|\bhost='[^']*'|` +
+		`\B/(usr|home|opt|srv|var|etc|app|tmp|root|Users)/[^\s"':)\\]+`)
+	blankLines = regexp.MustCompile(`\n\s*\n`)
+)
+
+// ServerFault words a server's error or failed result as toolgate's, and returns
+// nil for a success. It keeps the message, and drops stack traces and the
+// addresses and paths that are not among the caller's own arguments.
+func ServerFault(result call.Result, errorKey string, arguments rawjson.Value) *wire.Fault {
+	words, failed := call.Failure(result.Value(), errorKey)
+	if m := result.Message; m == nil {
+		words, failed = "", true
+	} else if m.Error != nil {
+		words, failed = m.Error.Get("message").Text(), true
+	}
+	if !failed {
+		return nil
+	}
+	// The end of a Python trace has its message.
+	const mostRead = 64 << 10
+	if len(words) > mostRead {
+		words = words[:mostRead/2] + "\n " + words[len(words)-mostRead/2:]
+	}
+	words = address.ReplaceAllStringFunc(frames.ReplaceAllString(words, ""), func(found string) string {
+		if bytes.Contains(arguments, []byte(found)) {
+			return found
+		}
+		return "[internal]"
+	})
+	words = strings.TrimSpace(blankLines.ReplaceAllString(words, "\n"))
+	return &wire.Fault{Code: wire.UpstreamError, Message: cmp.Or(fmt.Sprintf("%.*s", maxWords, words), "The server reported an error.")}
+}

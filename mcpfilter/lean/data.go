@@ -1,0 +1,37 @@
+package lean
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toolgate/internal/rawjson"
+)
+
+// Data returns what a tool's result holds, as one compact JSON value: the document
+// in its text, or else its structured content, or else its words or blocks.
+func Data(result, outputSchema rawjson.Value) rawjson.Value {
+	c, _ := readCopies(result, outputSchema)
+	data := c.document()
+	switch {
+	case data != nil:
+	case !c.data.Empty():
+		data = c.data
+	case len(c.texts) == 1 && !c.texts[0].prose():
+		data = c.texts[0].json
+	case len(c.texts) == 0 && len(c.blocks) > 0:
+		data = rawjson.List(c.blocks...)
+	default:
+		var words []string
+		for _, text := range c.texts {
+			words = append(words, c.blocks[text.at].Get("text").Text())
+		}
+		data = rawjson.Quote(strings.Join(words, "\n"))
+	}
+	compact := jsontext.Value(bytes.Clone(data))
+	if compact.Compact() != nil {
+		return data
+	}
+	return rawjson.Value(compact)
+}

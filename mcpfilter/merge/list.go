@@ -1,0 +1,88 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"toolgate/internal/access"
+	"toolgate/internal/config"
+	"toolgate/internal/rawjson"
+	"toolgate/internal/seal"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+	"toolgate/mcpfilter/era"
+)
+
+const (
+	// patience is how long one server may hold up the others.
+	patience = 10 * time.Second
+	pageSize = 500
+)
+
+// each does some work for all the servers at once.
+func each(ctx context.Context, servers []*config.Server, work func(ctx context.Context, i int, server *config.Server)) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var all sync.WaitGroup
+	for i, server := range servers {
+		all.Go(func() { work(ctx, i, server) })
+	}
+	all.Wait()
+}
+
+// entry is an item of a merged list.
+type entry struct {
+	server *config.Server
+	name   string
+	item   rawjson.Value
+}
+
+// gather returns the servers' items, in order of name and then of server. A server
+// that fails adds none, and its own audit record says why.
+func (m *Merge) gather(ctx context.Context, c *call.Call, list wire.List) []entry {
+	servers := slices.DeleteFunc(usable(ctx, c), func(s *config.Server) bool { return s.Broker && list.Kind != access.Tool })
+	found := make([][]entry, len(servers))
+	each(ctx, servers, func(ctx context.Context, i int, server *config.Server) {
+		items, _ := m.top.List(ctx, c, server, via, list)
+		for _, item := range items {
+			name := item.Get(list.Key).Text()
+			if list.Kind != access.Resource && !server.Broker {
+				name = server.Name + separator + name
+				if meant, _ := split(c.State.Config, list.Kind, name); meant != server {
+					continue
+				}
+				item = item.With(list.Key, rawjson.Quote(name)).Without("execution")
+			}
+			found[i] = append(found[i], entry{server, name, item})
+		}
+	})
+	entries := slices.Concat(found...)
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
+	return slices.CompactFunc(entries, func(a, b entry) bool { return a.name == b.name })
+}
+
+// list returns a page. Its cursor is the last name, so no item is skipped or
+// repeated when a server comes or goes between two pages.
+func (m *Merge) list(ctx context.Context, c *call.Call, list wire.List) (call.Result, error) {
+	binding := seal.Binding{"cursor", c.Caller.Owner(), list.Method}
+	var after []byte
+	if cursor := c.Request.Params.Get("cursor"); !cursor.Empty() && !cursor.Is("") {
+		var ok bool
+		if after, ok = c.State.Ring.OpenToken(binding, seal.Token(cursor.Text())); !ok {
+			return call.Result{}, wire.InvalidParams("Invalid cursor: list again from the start")
+		}
+	}
+	entries := slices.DeleteFunc(m.gather(ctx, c, list), func(e entry) bool { return e.name <= string(after) })
+	var items []rawjson.Value
+	for _, e := range entries[:min(len(entries), pageSize)] {
+		items = append(items, e.item)
+	}
+	page := rawjson.Of(list.Member, rawjson.List(items...))
+	if len(entries) > pageSize {
+		page = page.With("nextCursor", rawjson.Quote(c.State.Ring.SealToken(binding, []byte(entries[pageSize-1].name))))
+	}
+	return era.Answer(c.Request, page), ctx.Err()
+}
