@@ -126,15 +126,21 @@ func TestStdioEndsOnSIGTERM(t *testing.T) {
 	}
 }
 
-func TestStdioNeedsOneServer(t *testing.T) {
+func TestStdioServesOneServerOrAll(t *testing.T) {
 	t.Parallel()
 	srv := h.NewServer(t, h.ServerSpec{})
 	dir := folder(t, "servers:"+srv.Entry("one")+srv.Entry("two"))
-	for _, args := range [][]string{nil, {"three"}} {
-		p := overStdio(t, true, dir, nil, args...)
-		if p.wantExit(1); !strings.Contains(p.log(), "two") {
-			t.Errorf("%q: the error does not name the servers", args)
+	p := overStdio(t, true, dir, nil, "three")
+	if p.wantExit(1); !strings.Contains(p.log(), "two") {
+		t.Error("the error does not name the servers")
+	}
+	for _, modern := range []bool{true, false} {
+		if p = overStdio(t, modern, dir, nil); !modern {
+			p.greet()
 		}
+		want(t, p.request("tools/list", `{}`), "result.tools.#.name", `["one__get_item","two__get_item"]`)
+		want(t, p.call("two__get_item", `{}`), text, `{}`)
+		p.finish()
 	}
 	want(t, overStdio(t, true, dir, nil, "two").call("get_item", `{}`), text, `{}`)
 }

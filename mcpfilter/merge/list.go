@@ -61,7 +61,7 @@ func (m *Merge) gather(ctx context.Context, c *call.Call, list wire.List) []entr
 	})
 	entries := slices.Concat(found...)
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
-	return slices.CompactFunc(entries, func(a, b entry) bool { return a.name == b.name })
+	return entries
 }
 
 // list returns a page. Its cursor is the last name, so no item is skipped or
@@ -76,6 +76,7 @@ func (m *Merge) list(ctx context.Context, c *call.Call, list wire.List) (call.Re
 		}
 	}
 	entries := slices.DeleteFunc(m.gather(ctx, c, list), func(e entry) bool { return e.name <= string(after) })
+	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.name == b.name })
 	var items []rawjson.Value
 	for _, e := range entries[:min(len(entries), pageSize)] {
 		items = append(items, e.item)

@@ -63,16 +63,18 @@ func (m *Merge) learn(ctx context.Context, c *call.Call) *directory {
 			d.listings, size = append(d.listings, listing{e.server.Name, uri, list.Method == wire.ListTemplates}), size+len(uri)+48
 		}
 	}
-	d.made = time.Now()
-	m.directories.Set(c.Caller.TokenID, d, size, directoryLifetime)
+	// What a cancelled call has learnt is partial, and would misdirect the next.
+	if d.made = time.Now(); ctx.Err() == nil {
+		m.directories.Set(c.Caller.TokenID, d, size, directoryLifetime)
+	}
 	return d
 }
 
 // find prefers the server that lists the URI, then the one with the longest
-// template that fits its start, then one that has others of its scheme.
+// template that fits its start, then the only one that has others of its scheme.
 func (d *directory) find(candidates []*config.Server, uri string) (best *config.Server, sure bool) {
 	scheme, _, _ := strings.Cut(uri, ":")
-	highest := 0
+	highest, tied := 0, false
 	for _, l := range d.listings {
 		score := 0
 		switch fixed, _, _ := strings.Cut(l.uri, "{"); {
@@ -83,9 +85,16 @@ func (d *directory) find(candidates []*config.Server, uri string) (best *config.
 		case strings.HasPrefix(l.uri, scheme+":"):
 			score = 1
 		}
-		if i := slices.IndexFunc(candidates, func(s *config.Server) bool { return s.Name == l.server }); score > highest && i >= 0 {
-			best, highest = candidates[i], score
+		switch i := slices.IndexFunc(candidates, func(s *config.Server) bool { return s.Name == l.server }); {
+		case i < 0:
+		case score > highest:
+			best, highest, tied = candidates[i], score, false
+		case score == highest && candidates[i] != best:
+			tied = true
 		}
+	}
+	if highest == 1 && tied {
+		return nil, false
 	}
 	return best, highest > 1
 }
