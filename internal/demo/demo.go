@@ -71,7 +71,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		defer stop()
 		select {
 		case url := <-ready:
-			s.url = url + "/ops/mcp"
+			s.url, s.brokerURL = url+"/ops/mcp", url+"/infra/mcp"
 			return s.play(ctx, o.Keep || o.Jaeger)
 		case <-ctx.Done():
 			return errors.New("stopped before the gateway was ready")

@@ -28,6 +28,8 @@ func (s *stage) scenes() []scene {
 		{"Another view of it comes from the cache", cacheHit},
 		{"A bad argument is explained, and never reaches the server", badArgument},
 		{"A profile is proposed from a sample, and tried", suggestAndPreview},
+		{"One call makes a three-step diagnosis, whose last step runs only if needed", diagnosis},
+		{"A broker shows five tools in place of all the server's", brokered},
 	}
 	if s.jaeger != nil {
 		scenes = append(scenes, scene{"Jaeger finds who did what, and whether it was allowed", tracesInJaeger})
@@ -49,9 +51,9 @@ func differentTools(ctx context.Context, s *stage) error {
 		return err
 	}
 	return errors.Join(
-		want(slices.Equal(reader, []string{"get_connection", "list_firewall_rules", "list_pods", "list_tickets"}),
+		want(slices.Equal(reader, []string{"get_connection", "get_service", "list_firewall_rules", "list_pods", "list_tickets", "diagnose"}),
 			"the get and list tools for the reader"),
-		want(len(admin) == len(new(ops).tools()), "every tool for the admin"))
+		want(len(admin) == len(new(ops).tools())+1, "every tool and the composite for the admin"))
 }
 
 func hiddenTool(ctx context.Context, s *stage) error {

@@ -22,9 +22,11 @@ type stage struct {
 	dir string
 	// url reaches the operations server through the gateway, and serverURL directly.
 	url, serverURL string
-	serverKey      string
-	ops            *ops
-	reader, admin  caller
+	// brokerURL reaches it through a broker.
+	brokerURL     string
+	serverKey     string
+	ops           *ops
+	reader, admin caller
 	// jaeger is nil unless the demo runs one.
 	jaeger *jaeger.Jaeger
 }
@@ -148,7 +150,7 @@ func answerOf(result *mcp.CallToolResult) answer {
 // shorten leaves out the middle of a long answer.
 func shorten(text string) string {
 	const head, tail = 200, 100
-	if len(text) <= head+tail {
+	if len(text) <= 2*(head+tail) {
 		return text
 	}
 	return text[:head] + " ... " + text[len(text)-tail:]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"toolgate/internal/rawjson"
 )
@@ -95,7 +96,14 @@ func brief(err error) error {
 func (e *Expr) eval(ctx context.Context, input ast.Value) (rego.ResultSet, error) {
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	return e.query.Eval(ctx, rego.EvalParsedInput(input))
+	results, err := e.query.Eval(ctx, rego.EvalParsedInput(input))
+	// OPA's message may quote a value, which may be a secret.
+	if failure, ok := errors.AsType[*topdown.Error](err); ok {
+		if err = errors.New(failure.Code); failure.Location != nil {
+			err = fmt.Errorf("%s in %.200q", failure.Code, failure.Location.Text)
+		}
+	}
+	return results, err
 }
 
 // Holds reports whether the expression is defined and not false.

@@ -107,7 +107,7 @@ func (r *run) step(ctx context.Context, step *config.Step, o *outcome) *wire.Fau
 	return r.callTool(ctx, step.Tool, arguments, o)
 }
 
-// unevaluated does not pass on OPA's words, which may quote what leaning hides.
+// unevaluated keeps the cause, which quotes the config, for the audit record.
 func unevaluated(err error) *wire.Fault {
 	return &wire.Fault{Code: wire.InvalidArguments, Message: "An expression of the composite failed on this call's arguments or results.", Cause: err}
 }
@@ -125,6 +125,13 @@ func (r *run) callTool(ctx context.Context, tool string, arguments rawjson.Value
 		return &wire.Fault{Code: wire.UnknownTool, Message: "The server does not offer this step's tool."}
 	} else if err != nil {
 		return wire.AsFault(err)
+	}
+	if whole.Failure != "" {
+		fault := &wire.Fault{Code: wire.UpstreamError, Message: "A part of the composite " + tool + " failed."}
+		if report := lean.Data(result.Value(), nil); report.Kind() == rawjson.Object {
+			fault.Details = report
+		}
+		return fault
 	}
 	if fault := inner.ServerFault(result, c.Server.ErrorKey, arguments); fault != nil {
 		return fault

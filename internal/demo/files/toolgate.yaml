@@ -27,3 +27,22 @@ servers:
       - {match: create_ticket, mode: standard}
       - {match: restart_service, mode: full}
       - {match: delete_*, mode: admin}
+    composites:
+      - name: diagnose
+        description: The health of a service, the change tickets, and its pods if it is degraded.
+        inputSchema: {type: object, properties: {service: {type: string}}, required: [service]}
+        steps:
+          - {id: service, tool: get_service, arguments: '{"name": input.arguments.service}'}
+          - {id: tickets, tool: list_tickets}
+          - id: pods
+            tool: list_pods
+            when: input.steps.service.health == "degraded"
+            arguments: '{"pattern": input.steps.service.name, "limit": 5}'
+
+  infra: # the same server, behind a broker
+    url: {{.ServerURL}}
+    headers:
+      X-Api-Key: {file: ops.key}
+    broker: true
+    tools:
+      - {match: [get_*, list_*], mode: read}

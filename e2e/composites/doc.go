@@ -1,0 +1,2 @@
+// Package composites tests the tools that toolgate makes of calls to others.
+package composites
