@@ -3,9 +3,9 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +39,10 @@ func New(top inner.Chain, r *runtimes.Runtimes, validate call.Stage, version str
 // what belongs to them, go on.
 func (b *Broker) Stage(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
 	r := c.Request
+	if c.Inside && r.Method == wire.CallTool && c.Server.IsBrokerTool(r.Name) {
+		// The policy lets any reader call these names, so they never mean a tool of the server.
+		return call.Result{}, wire.Unknown(r, r.Targets[0]).Because("the name is one of the broker's")
+	}
 	if !c.Server.Broker || c.Inside {
 		return next(ctx, c)
 	}
@@ -97,7 +101,8 @@ func (b *Broker) act(ctx context.Context, c *call.Call) (_ call.Result, err erro
 
 func (b *Broker) tools(ctx context.Context, c *call.Call) ([]rawjson.Value, error) {
 	list, _ := wire.ListOf(wire.ListTools)
-	return b.top.List(ctx, c, c.Server, c.Request.Name, list)
+	tools, err := b.top.List(ctx, c, c.Server, c.Request.Name, list)
+	return slices.DeleteFunc(tools, func(tool rawjson.Value) bool { return c.Server.IsBrokerTool(tool.Get("name").Text()) }), err
 }
 
 func (b *Broker) start(ctx context.Context, c *call.Call) (rawjson.Value, error) {
@@ -121,29 +126,4 @@ func (b *Broker) status(ctx context.Context, c *call.Call) rawjson.Value {
 		answer = answer.With("cause", rawjson.Quote(s.Cause))
 	}
 	return answer
-}
-
-// call forwards the caller's progress token, and the later legs of a call too.
-func (b *Broker) call(ctx context.Context, c *call.Call) (call.Result, error) {
-	r := c.Request
-	name, arguments := r.Arguments.Get("tool_name"), r.Arguments.Get("tool_arguments")
-	if arguments.Empty() {
-		arguments = rawjson.Value("{}")
-	}
-	child, err := inner.Child(c, c.Server, r.Name, wire.CallTool, r.Params.Without("task").With("name", name).With("arguments", arguments))
-	if err != nil {
-		return call.Result{}, &wire.Fault{Code: wire.InvalidArguments, Retryable: true, Message: "tool_name must be a tool's name, and tool_arguments an object."}
-	}
-	child.Interactive, child.Emit = c.Interactive, func(e call.Event) error { return c.Emit(call.Event{Message: e.Message}) }
-	result, err := b.top(ctx, child)
-	if inner.IsUnknown(err) {
-		tools, err := b.tools(ctx, c)
-		return call.Result{}, cmp.Or(err, unknownTool(c, name.Text(), tools))
-	} else if err != nil {
-		return call.Result{}, err
-	}
-	if fault := inner.ServerFault(result, "", arguments); fault != nil {
-		return call.Result{}, fault
-	}
-	return call.Result{Message: result.Message.With("id", r.ID), Failure: result.Failure}, nil
 }

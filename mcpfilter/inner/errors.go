@@ -1,10 +1,10 @@
 package inner
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"toolgate/internal/rawjson"
@@ -17,12 +17,12 @@ const maxWords = 2000
 
 var (
 	// frames matches the stack traces of Python, Go, JavaScript, Java, .NET and Ruby.
-	frames = regexp.MustCompile(`(?m)Traceback \(most recent call last\):(\n[ \t]+.*)*|^[ \t]*File ".*", line \d+.*(\n[ \t]+.*)*|` +
+	frames = regexp.MustCompile(`(?m)Traceback \(most recent call last\):\r?(\n[ \t]+.*)*|^[ \t]*File ".*", line \d+.*(\n[ \t]+.*)*|` +
 		`^goroutine \d+ \[(?s:.*)|^[ \t]+(at |from \S+:\d+|\.\.\. \d+ more).*|[ \t]+at \S+ \(\S+:\d+(:\d+)?\)|` +
 		`^(During handling of the above|The above exception was).*`)
 	address = regexp.MustCompile(`(?i)\b[a-z][a-z0-9+.-]*://[^\s"'<>)\\]+|\[[0-9a-f]*:[0-9a-f:.]*\](:\d+)?|\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b|` +
 		`\b([a-z0-9-]+\.)+(svc|local|internal|lan|corp|intranet)\b(\.[a-z0-9.-]*[a-z0-9])?(:\d+)?|\blocalhost\b(:\d+)?|\b[a-z][a-z0-9.-]*:\d{2,5}\b|\bhost='[^']*'|` +
-		`\B/(usr|home|opt|srv|var|etc|app|tmp|root|Users)/[^\s"':)\\]+`)
+		`\B/(usr|home|opt|srv|var|etc|app|tmp|root|Users)/[^\s"':)\\]+|\b[a-z]:\\[^\s"':)]+|\bf[cde][0-9a-f]{2}(:[0-9a-f]{0,4}){2,7}\b`)
 	blankLines = regexp.MustCompile(`\n\s*\n`)
 )
 
@@ -44,8 +44,9 @@ func ServerFault(result call.Result, errorKey string, arguments rawjson.Value) *
 	if len(words) > mostRead {
 		words = words[:mostRead/2] + "\n " + words[len(words)-mostRead/2:]
 	}
+	own := address.FindAllString(string(arguments), -1)
 	words = address.ReplaceAllStringFunc(frames.ReplaceAllString(words, ""), func(found string) string {
-		if bytes.Contains(arguments, []byte(found)) {
+		if slices.Contains(own, found) {
 			return found
 		}
 		return "[internal]"

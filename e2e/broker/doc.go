@@ -1,0 +1,2 @@
+// Package broker tests the five tools that stand in for a server's own.
+package broker

@@ -1,0 +1,38 @@
+//go:build heavy
+
+package broker
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"toolgate/e2e/harness"
+	"toolgate/internal/leantool"
+)
+
+func TestTokensInFrontOfRealServers(t *testing.T) {
+	for _, row := range []struct{ name, env, query, best string }{
+		{"freshservice", "FRESHSERVICE_MODE: admin, FRESHSERVICE_DOMAIN: %q, FRESHSERVICE_APIKEY: {env: BACKEND_KEY}", "delete ticket", "delete_ticket:"},
+		{"panos", "PANOS_MODE: admin, PANOS_HOST: %q, PANOS_API_KEY: {env: BACKEND_KEY}", "get security rules", "security_rules:"},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			t.Parallel()
+			entry := fmt.Sprintf("command: [%q], env: {"+row.env+"}", harness.Tool(t, row.name+"-mcp"), harness.FreeAddr(t))
+			gw := harness.Start(t, harness.Serve, harness.Spec{
+				Env:    map[string]string{"BACKEND_KEY": "not-a-real-key-51d0"},
+				Config: fmt.Sprintf("servers:\n  own: {%s}\n  %s: {%[1]s, broker: true}", entry, row.name),
+			})
+			own := gw.Legacy(t, "own", harness.Admin).Request("tools/list", `{}`).WantOK().Want("result.nextCursor", "").Get("result.tools")
+			c := gw.Legacy(t, row.name, harness.Admin)
+			saving, err := leantool.Compare([]byte(own.Raw), []byte(c.Request("tools/list", `{}`).WantOK().Get("result.tools").Raw))
+			harness.Must(t, err)
+			t.Logf("%d tools: %s", len(own.Array()), saving)
+			equal(t, len(own.Array()) > 100, true)
+			equal(t, saving.Percent >= 95, true)
+			found := c.Call(row.name+"-help", `{"limit":1,"query":`+harness.Quote(row.query)+`}`).WantOK().Text()
+			equal(t, strings.Count(found, row.best), 1)
+			t.Log(found)
+		})
+	}
+}
