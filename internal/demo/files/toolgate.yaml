@@ -46,3 +46,4 @@ servers:
     broker: true
     tools:
       - {match: [get_*, list_*], mode: read}
+      - {match: [create_*, delete_*, restart_*], mode: admin}
