@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"toolgate/e2e/harness"
 	"toolgate/e2e/kube"
 )
@@ -20,6 +22,7 @@ serviceMonitor: {enabled: true}
 audit: {volume: {persistentVolumeClaim: {claimName: audit}}}
 networkPolicy: {enabled: true}
 protect: [{name: firewall, selector: {app: panos-mcp}}]
+config: {servers: {firewall: {runtime: {kubernetes: {deployment: panos-mcp}}}}}
 `
 
 // release is one installation of the chart with the example's values.
@@ -74,6 +77,9 @@ func lifecycle(r release, mode, containers string) {
 		r.t.Errorf("the containers are %q, want %q", got, containers)
 	}
 	key := r.field("secret/gw-toolgate-key", ".data.key")
+	if strings.Contains(r.objects(), "role") || tokenHolders(r) != "" {
+		r.t.Error("a release that scales nothing has a Role or a token")
+	}
 
 	policy := tempFile(r.t, "package toolgate\n\ndeny contains \"frozen\" if input.name == \"x\"\n")
 	r.helm("upgrade", "--set", "mode="+mode, "-f", tempFile(r.t, everything), "--set-file", `policies.team\.rego=`+policy).OK()
@@ -81,7 +87,10 @@ func lifecycle(r release, mode, containers string) {
 		r.t.Error("the sealing key did not survive the upgrade")
 	}
 	r.want(r.field("cm/gw-toolgate-policies", `.data.team\.rego`), `"frozen"`)
-	r.want(r.objects(), "horizontalpodautoscaler", "ingress", "httproute", "servicemonitor", "networkpolicy", "poddisruptionbudget")
+	r.want(r.objects(), "horizontalpodautoscaler", "ingress", "httproute", "servicemonitor", "networkpolicy", "poddisruptionbudget", "role.", "rolebinding.")
+	if got := tokenHolders(r); got != "mcpfilter" {
+		r.t.Errorf("the token is mounted in %q, want mcpfilter alone", got)
+	}
 	if mode == "istio" {
 		r.want(r.objects(), "envoyfilter", "virtualservice", "authorizationpolicy")
 	}
@@ -97,6 +106,19 @@ func lifecycle(r release, mode, containers string) {
 	if left := r.objects(); left != "" {
 		r.t.Errorf("left after uninstall:\n%s", left)
 	}
+}
+
+// tokenHolders names the containers that mount the ServiceAccount's token.
+func tokenHolders(r release) string {
+	r.want(r.field("deploy/gw-toolgate", ".spec.template.spec.automountServiceAccountToken"), "false")
+	pod := r.field("deploy/gw-toolgate", ".spec.template.spec")
+	var names []string
+	for _, container := range gjson.Get(pod, "[initContainers,containers].@flatten").Array() {
+		if strings.Contains(container.Get("volumeMounts").Raw, "/var/run/secrets/kubernetes.io/serviceaccount") {
+			names = append(names, container.Get("name").Str)
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 func violation(r release) {

@@ -31,15 +31,17 @@ type Cluster struct {
 	// Kubeconfig is the path of an administrator's kubeconfig.
 	Kubeconfig string
 
-	dir string
+	dir    string
+	token  string
+	client *http.Client
 }
 
 const kubeconfig = `apiVersion: v1
 kind: Config
 current-context: test
 clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: admin, user: {token: %q}}]
-contexts: [{name: test, context: {cluster: test, user: admin}}]
+users: [{name: test, user: {token: %q}}]
+contexts: [{name: test, context: {cluster: test, user: test, namespace: %q}}]
 `
 
 // Start starts a cluster and waits until it is ready.
@@ -47,9 +49,9 @@ func Start(t testing.TB) *Cluster {
 	t.Helper()
 	dir, addr := t.TempDir(), harness.FreeAddr(t)
 	cert, token := harness.NewCert(t, "127.0.0.1"), rand.Text()
-	c := &Cluster{URL: "https://" + addr, dir: dir}
+	c := &Cluster{URL: "https://" + addr, dir: dir, token: token}
 	c.CAFile = c.write(t, "tls.crt", cert.CertPEM)
-	c.Kubeconfig = c.write(t, "kubeconfig", fmt.Sprintf(kubeconfig, c.URL, c.CAFile, token))
+	c.Kubeconfig = c.write(t, "kubeconfig", fmt.Sprintf(kubeconfig, c.URL, c.CAFile, token, "default"))
 	signer := harness.NewCert(t, "accounts")
 	_, port, err := net.SplitHostPort(addr)
 	harness.Must(t, err)
@@ -67,13 +69,13 @@ func Start(t testing.TB) *Cluster {
 		// A loopback address is no valid endpoint, and the cache needs a newer etcd.
 		"--endpoint-reconciler-type=none", "--watch-cache=false",
 	)
-	client := &http.Client{Timeout: harness.Patience, Transport: &http.Transport{
+	c.client = &http.Client{Timeout: harness.Patience, Transport: &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: cert.Pool, MinVersion: tls.VersionTLS12},
 	}}
-	defer client.CloseIdleConnections()
+	t.Cleanup(c.client.CloseIdleConnections)
 	server.Await("the API server listens", func() bool { return harness.Listening(addr) })
 	server.Await("the API server is ready", func() bool {
-		resp, err := client.Get(c.URL + "/readyz")
+		resp, err := c.client.Get(c.URL + "/readyz")
 		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
 	return c

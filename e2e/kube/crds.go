@@ -25,7 +25,7 @@ func (c *Cluster) InstallCRDs(t testing.TB, module string, files ...string) {
 	for _, file := range files {
 		args = append(args, "-f", filepath.Join(found.Dir, file))
 	}
-	n := &Namespace{Name: "default", t: t, cluster: c}
+	n := &Namespace{Name: "default", t: t, cluster: c, kubeconfig: c.Kubeconfig}
 	n.Kubectl(args...).OK()
 	// kubectl wait fails on a definition that has no conditions yet.
 	harness.Eventually(t, "the CRDs are established", func() bool {

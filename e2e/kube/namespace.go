@@ -13,13 +13,14 @@ import (
 	"toolgate/e2e/harness"
 )
 
-// Namespace runs kubectl and helm in one namespace as an administrator.
+// Namespace runs kubectl and helm in one namespace: as an administrator, or as an Account.
 type Namespace struct {
 	// Name is the namespace's name.
 	Name string
 
-	t       testing.TB
-	cluster *Cluster
+	t          testing.TB
+	cluster    *Cluster
+	kubeconfig string
 }
 
 // The default ServiceAccount is otherwise made by a controller.
@@ -39,7 +40,7 @@ metadata: {name: default}
 // Namespace makes a namespace that enforces, and warns on, the Pod Security level "restricted".
 func (c *Cluster) Namespace(t testing.TB) *Namespace {
 	t.Helper()
-	n := &Namespace{Name: "test-" + strings.ToLower(rand.Text()[:8]), t: t, cluster: c}
+	n := &Namespace{Name: "test-" + strings.ToLower(rand.Text()[:8]), t: t, cluster: c, kubeconfig: c.Kubeconfig}
 	n.Create(fmt.Sprintf(restricted, n.Name)).OK()
 	return n
 }
@@ -74,7 +75,7 @@ func (n *Namespace) run(stdin, tool string, args []string) Result {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(n.t.Context(), harness.Tool(n.t, tool), append([]string{"--namespace", n.Name}, args...)...)
 	// Nothing of the user's environment, which may name a real cluster.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + n.cluster.dir, "KUBECONFIG=" + n.cluster.Kubeconfig}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + n.cluster.dir, "KUBECONFIG=" + n.kubeconfig}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		harness.Must(n.t, err)

@@ -33,6 +33,7 @@ func (m *Memory) tenancy(scope string, edit func(t *tenancy, known bool)) {
 	}
 	if time.Since(t.swept) > time.Hour {
 		t.swept = time.Now()
+		m.tenancies.Set(scope, t, len(scope)+512, SessionLifetime) // One in use must not expire under its calls.
 		maps.DeleteFunc(t.until, func(_ string, until time.Time) bool { return time.Since(until) > LeaseMemory })
 	}
 	edit(t, known)

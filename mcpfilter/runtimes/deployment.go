@@ -39,8 +39,10 @@ type deployment struct {
 }
 
 type start struct {
-	done chan struct{}
-	err  error
+	term   int64
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
 }
 
 func (s *start) running() bool {
@@ -82,9 +84,11 @@ func (d *deployment) wake(ctx context.Context, c *call.Call, term int64) error {
 		d.mu.Unlock()
 		return nil
 	}
-	if !d.start.running() {
-		d.start, d.ready, d.zero = &start{done: make(chan struct{})}, false, time.Time{}
-		go d.run(context.WithoutCancel(ctx), c.Fork(), d.start, term)
+	// A start of an earlier term waits for a pod that another replica has since stopped.
+	if !d.start.running() || term != 0 && term != d.start.term {
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.Server.Runtime.StartTimeout)
+		d.start, d.ready, d.zero = &start{term: term, cancel: cancel, done: make(chan struct{})}, false, time.Time{}
+		go d.run(limited, c.Fork(), d.start)
 	}
 	s := d.start
 	d.mu.Unlock()
@@ -99,9 +103,8 @@ func (d *deployment) wake(ctx context.Context, c *call.Call, term int64) error {
 	return nil
 }
 
-func (d *deployment) run(ctx context.Context, c *call.Call, s *start, term int64) {
-	ctx, cancel := context.WithTimeout(ctx, c.Server.Runtime.StartTimeout)
-	defer cancel()
+func (d *deployment) run(ctx context.Context, c *call.Call, s *start) {
+	defer s.cancel()
 	r := d.runtimes
 	was, err := d.scale.set(ctx, 1)
 	if err == nil && was == 0 {
@@ -121,7 +124,9 @@ func (d *deployment) run(ctx context.Context, c *call.Call, s *start, term int64
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.ready, d.term = s.err == nil, term
+	if d.start == s {
+		d.ready, d.term = s.err == nil, s.term
+	}
 	close(s.done)
 }
 
@@ -150,11 +155,14 @@ func (d *deployment) state(ctx context.Context, c *call.Call) (State, error) {
 func (d *deployment) stop(ctx context.Context) error {
 	d.mu.Lock()
 	// After a failure too, so that a Kubernetes that is down is not hammered.
-	d.ready, d.zero = false, time.Now()
-	if !d.start.running() {
-		d.start = nil
-	}
+	last := d.start
+	d.start, d.ready, d.zero = nil, false, time.Now()
 	d.mu.Unlock()
+	// Nobody waits for it, and it must not scale up after this has scaled down.
+	if last.running() {
+		last.cancel()
+		<-last.done
+	}
 	was, err := d.scale.set(ctx, 0)
 	if err == nil && was > 0 {
 		d.runtimes.log.Info("scaled an idle server down", "runtime", d.scope)

@@ -207,23 +207,31 @@ func (r *Runtimes) Status(ctx context.Context, c *call.Call) Status {
 	return s
 }
 
+// standByLook is how often a waiting stream asks whether another replica has woken its server.
+const standByLook = 5 * time.Second
+
 // standBy keeps a standing stream from waking its server, or keeping it awake.
 func (r *Runtimes) standBy(ctx context.Context, c *call.Call, next call.Handler) (call.Result, error) {
 	d := r.deployment(c.Server.Runtime.Kubernetes)
 	if state, _ := d.state(ctx, c); state == Ready {
 		return next(ctx, c)
 	}
+	d.doubt() // Otherwise a server that another has stopped would end each stream at once.
 	all := rawjson.Value(`{"listChanged":true}`)
 	if err := (era.About{Capabilities: rawjson.Of("tools", all).With("prompts", all).With("resources", all)}).Open(c, nil); err != nil {
 		return call.Result{}, err
 	}
-	for !d.isReady() {
+	// When it ends the client opens it again, and then reaches the server.
+	for here, elsewhere := time.Tick(time.Second), time.Tick(standByLook); !d.isReady(); {
 		select {
-		case <-time.After(time.Second):
+		case <-here:
+		case <-elsewhere:
+			if left, _ := r.shared.Release(ctx, d.scope, "", store.Lease{}); left > 0 && r.pool.Probe(ctx, c) == nil {
+				return call.Result{}, nil
+			}
 		case <-ctx.Done():
 			return call.Result{}, nil
 		}
 	}
-	// The client opens it again, and then reaches the server.
 	return call.Result{}, nil
 }

@@ -34,6 +34,9 @@ volumeMounts:
   {{- if $values.audit.volume }}
   - {name: audit, mountPath: /data, subPathExpr: $(POD_NAME)}
   {{- end }}
+  {{- if and (eq .name "mcpfilter") (include "toolgate.scaled" .root) }}
+  - {name: account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+  {{- end }}
   {{- range .secrets }}
   - {name: secret-{{ sha256sum . | trunc 10 }}, mountPath: /secrets/{{ . }}, readOnly: true}
   {{- end }}

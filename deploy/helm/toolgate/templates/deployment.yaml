@@ -158,6 +158,14 @@ spec:
         - {name: envoy, emptyDir: {}}
         - {name: sockets, emptyDir: {}}
         {{- end }}
+        {{- if include "toolgate.scaled" . }}
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token, expirationSeconds: 3600}
+              - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+              - downwardAPI: {items: [{path: namespace, fieldRef: {fieldPath: metadata.namespace}}]}
+        {{- end }}
         {{- with .Values.tlsSecret }}
         - name: tls
           secret: {secretName: {{ quote . }}}
