@@ -30,6 +30,8 @@ type process struct {
 	current  live.Current
 	vault    secret.Vault
 	reporter telemetry.Reporter
+	// shared is nil unless the filter has Valkey.
+	shared *store.Valkey
 	// madeUpKey serves where the config has no key, and outlives a reload.
 	madeUpKey string
 	// loaded is the fingerprint of the files that the first state came from.
@@ -57,6 +59,9 @@ func start(ctx context.Context, o Options, r role) (*process, error) {
 		return nil, err
 	}
 	p.closers = append(p.closers, p.watch(ctx))
+	if p.shared != nil {
+		p.closers = append(p.closers, p.shared.Start())
+	}
 	if p.filter != nil {
 		go p.filter.Watch()
 	}
@@ -76,8 +81,12 @@ func newProcess(ctx context.Context, o Options, r role) (*process, error) {
 		p.check = &extauthz.Service{Current: &p.current, Log: o.Log, Reporter: &p.reporter}
 	}
 	if r.filter {
+		kept, err := p.openStore()
+		if err != nil {
+			return nil, err
+		}
 		if p.filter, err = mcpfilter.New(mcpfilter.Options{Current: &p.current, Log: o.Log, Vault: &p.vault,
-			Store: store.NewMemory(o.Config.Limits.CacheBytes), Reporter: &p.reporter, Version: o.Version, Rechecker: o.rechecker, Headless: r.headless}); err != nil {
+			Store: kept, Reporter: &p.reporter, Version: o.Version, Rechecker: o.rechecker, Headless: r.headless}); err != nil {
 			return nil, err
 		}
 	}

@@ -26,6 +26,9 @@ type Config struct {
 	Keys   []*secret.Source
 	Limits Limits
 	Auth   Auth
+	// Valkey is nil if the store is in memory. StoreRevision changes with any of its keys.
+	Valkey *Valkey
+	StoreRevision string
 	// AuthRevision changes with any key of auth.
 	AuthRevision string
 	Policy       Policy

@@ -15,6 +15,8 @@ func (c *Config) KeepFixed(started *Config) (changed []string) {
 	keep(&changed, "audit.rotate.size", &c.Audit.RotateBytes, started.Audit.RotateBytes)
 	keep(&changed, "audit.rotate.keep", &c.Audit.Keep, started.Audit.Keep)
 	keep(&changed, "tracing", &c.Tracing, started.Tracing)
+	keep(&changed, "store", &c.StoreRevision, started.StoreRevision)
+	c.Valkey = started.Valkey
 	return changed
 }
 

@@ -33,6 +33,7 @@ func (v value) config() *Config {
 		"allowedOrigins": set(&c.AllowedOrigins, list(value.origin)),
 		"key":            set(&c.Keys, nonEmpty(value.secret)),
 		"limits":         c.Limits.read,
+		"store": set(&c.Valkey, value.store),
 		"auth":           c.Auth.read,
 		"policy":         c.Policy.read,
 		"admin":          set(&c.Admin, value.address),
@@ -41,6 +42,7 @@ func (v value) config() *Config {
 		"servers":        set(&c.Servers, named(value.server)),
 	})
 	c.checkAudiences(present["auth"])
+	c.StoreRevision = digestOf(present, "store")
 	c.AuthRevision = digestOf(present, "auth", "publicURL")
 	return c
 }

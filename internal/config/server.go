@@ -43,6 +43,8 @@ type Server struct {
 	// SharedCache is the default of its tools' Shared, and applies to its lists
 	// and resources where the server calls them public.
 	SharedCache bool
+	// Caches is set if any of its tools is cached.
+	Caches bool
 	// Recover is false if the server's sessions hold state that calls depend on.
 	Recover bool
 	// OAuth is nil unless toolgate gets tokens for the server.
@@ -97,6 +99,7 @@ func (v value) server() *Server {
 		present["tls"].fail("has no effect on an http:// url: use https://, or remove it")
 	}
 	s.checkOAuth(present)
+	s.Caches = slices.ContainsFunc(s.Rules[access.Tool], Rule.caches)
 	s.addOwnTools(present)
 	s.Revision = digestOf(present, slices.Sorted(maps.Keys(present))...)
 	s.Reach = digestOf(present, "url", "headers", "tls", "oauth", "command", "env", "transport") + digestOf(runtime, "shared")

@@ -83,3 +83,9 @@ func (r *Rule) toolFields() fields {
 }
 
 func (v value) sharedCache() bool { return oneOf("caller", "private", "shared")(v) == "shared" }
+
+func (r Rule) caches() bool {
+	var t Tool
+	t.apply(r)
+	return t.Cache > 0
+}

@@ -18,7 +18,8 @@ type Cache interface {
 	// Fill adds an entry, unless the scope has left that version.
 	Fill(ctx context.Context, scope, key string, version Version, value []byte, ttl time.Duration) error
 	// Change empties a scope, and keeps it empty until done is called, or for
-	// at most limit if this process dies first.
+	// at most limit if this process dies first. With limit 0 it never waits: other
+	// processes learn of the change only just after done.
 	Change(ctx context.Context, scope string, limit time.Duration) (done func())
 }
 

@@ -46,8 +46,11 @@ func (k *Cache) Stage(ctx context.Context, c *call.Call, next call.Handler) (cal
 		return m, nil
 	})
 	switch {
-	case writes(c):
+	case writes(c) && c.Server.Caches:
 		defer k.store.Change(ctx, c.Server.Name, c.Server.Timeout)()
+	case writes(c):
+		// Only what the server itself called fresh can be there, which is not worth a wait.
+		defer k.store.Change(ctx, c.Server.Name, 0)()
 	case c.Request.Method == wire.Cancelled && k.flights.shared(c):
 		// Others wait for that call, so the server must go on with it.
 		return call.Result{Status: http.StatusAccepted}, nil
@@ -60,7 +63,7 @@ func (k *Cache) Stage(ctx context.Context, c *call.Call, next call.Handler) (cal
 // Notice empties a server's cache if a notification says that something has changed.
 func Notice(ctx context.Context, s store.Cache, server, method string) {
 	if method == wire.ResourceUpdated || strings.HasSuffix(method, "/list_changed") {
-		s.Change(ctx, server, time.Second)()
+		s.Change(ctx, server, 0)()
 	}
 }
 

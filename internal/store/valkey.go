@@ -1,0 +1,276 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/valkey-io/valkey-go"
+
+	"toolgate/internal/config"
+	"toolgate/internal/seal"
+	"toolgate/internal/secret"
+)
+
+const (
+	// beatEvery is how often Valkey is pinged, or while it is down, dialled.
+	beatEvery = 500 * time.Millisecond
+	// After an outage nothing is cached or stopped for settleTime, within which
+	// the other replicas are back and have said what they did meanwhile.
+	settleTime = 2 * time.Second
+	// epochLifetime is how long the cache outlives the last replica that could vouch for it.
+	epochLifetime = 10 * time.Second
+	dialTimeout   = time.Second
+	// maxOwed bounds the changes that wait for Valkey's return.
+	maxOwed = 10_000
+)
+
+// ErrDown is for what cannot be done without Valkey.
+var ErrDown = errors.New("the shared store is down")
+
+// ValkeyOptions is what a Valkey store needs.
+type ValkeyOptions struct {
+	Config *config.Valkey
+	// Ring returns the keys that seal cached results.
+	Ring  func() *seal.Ring
+	Vault *secret.Vault
+	Log   *slog.Logger
+	// Up is 1 while Valkey answers in time.
+	Up prometheus.Gauge
+}
+
+// Valkey is a store that replicas share. While Valkey is slow or down, calls do
+// not wait for it: they go uncached, and all else is kept in this process.
+type Valkey struct {
+	ValkeyOptions
+	local *Memory
+	// link is nil while Valkey counts as down.
+	link atomic.Pointer[link]
+	kick chan struct{}
+
+	mu sync.Mutex
+	// dirty counts, for each scope of the cache, the changes that Valkey has yet to hear of.
+	dirty map[string]int
+	// unannounced counts the changes under way that Valkey has not heard of.
+	unannounced atomic.Int64
+	owed        []command
+	// tenancies has the scopes of leases, and whether an outage has left each in doubt.
+	tenancies map[string]bool
+}
+
+// link is one connection. It is given up at its first failure.
+type link struct {
+	client valkey.Client
+	open   context.Context
+	fail   context.CancelCauseFunc
+}
+
+// command is a script with its keys and arguments.
+type command struct {
+	script     *valkey.Lua
+	keys, args []string
+}
+
+// script gives a script the time, in milliseconds by Valkey's own clock.
+func script(body string) *valkey.Lua {
+	return valkey.NewLuaScript("local t = redis.call('TIME') local now = t[1] * 1000 + math.floor(t[2] / 1000)\n" + body)
+}
+
+func millis(d time.Duration) string { return strconv.FormatInt(max(d.Milliseconds(), 1), 10) }
+
+// NewValkey reads the store's secrets and certificates. It is down until Start.
+func NewValkey(o ValkeyOptions) (*Valkey, error) {
+	v := &Valkey{ValkeyOptions: o, local: NewMemory(1), kick: make(chan struct{}, 1), dirty: map[string]int{}, tenancies: map[string]bool{}}
+	o.Vault.Watch(o.Config.URL, o.Config.Password)
+	if _, err := v.clientOptions(); err != nil {
+		return nil, fmt.Errorf("store.valkey: %w", err)
+	}
+	return v, nil
+}
+
+func (v *Valkey) clientOptions() (o valkey.ClientOption, _ error) {
+	address, err := v.Config.URL.Get()
+	if err != nil {
+		return o, err
+	}
+	if o, err = valkey.ParseURL(strings.TrimSpace(address.Reveal())); err != nil {
+		// Its words may quote the password.
+		return o, errors.New("url must look like valkey://HOST:6379 or valkeys://:PASSWORD@HOST:6379/0, with special characters percent-encoded")
+	}
+	if o.Password != "" {
+		v.Vault.Add(o.Password, time.Now().Add(365*24*time.Hour))
+	}
+	if v.Config.Password != nil {
+		password, err := v.Config.Password.Get()
+		if err != nil {
+			return o, err
+		}
+		o.Password = password.Reveal()
+	}
+	if v.Config.TLS != (config.ServerTLS{}) {
+		if o.TLSConfig == nil {
+			return o, errors.New("tls needs a url that starts with valkeys:// or rediss://")
+		}
+		name := cmp.Or(v.Config.TLS.ServerName, o.TLSConfig.ServerName)
+		if o.TLSConfig, err = v.Config.TLS.Client(); err != nil {
+			return o, err
+		}
+		o.TLSConfig.ServerName = name
+	}
+	o.Username, o.Dialer.Timeout = cmp.Or(v.Config.Username, o.Username), dialTimeout
+	o.DisableCache, o.DisableRetry, o.AlwaysPipelining, o.PipelineMultiplex = true, true, true, -1
+	o.ReadBufferEachConn, o.WriteBufferEachConn = 64<<10, 64<<10
+	return o, nil
+}
+
+// key puts all keys into one slot of a cluster, where a script may touch any of them.
+func (v *Valkey) key(parts ...string) string {
+	return "{" + v.Config.Prefix + "}:" + strings.Join(parts, ":")
+}
+
+// run returns within the time-out. Any failure makes Valkey count as down.
+func (v *Valkey) run(c command) (valkey.ValkeyMessage, error) { return v.runOn(v.link.Load(), c) }
+
+func (v *Valkey) runOn(l *link, c command) (answer valkey.ValkeyMessage, err error) {
+	if l == nil {
+		return answer, ErrDown
+	}
+	ctx, cancel := context.WithTimeout(l.open, v.Config.Timeout)
+	defer cancel()
+	if answer, err = c.script.Exec(ctx, l.client, c.keys, c.args).ToMessage(); err != nil && !valkey.IsValkeyNil(err) {
+		l.fail(err)
+		return answer, ErrDown
+	}
+	return answer, nil
+}
+
+// owe runs a command now, or else when Valkey is back.
+func (v *Valkey) owe(c command) {
+	if _, err := v.run(c); err != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.owed = append(v.owed[max(len(v.owed)+1-maxOwed, 0):], c)
+	}
+}
+
+// Start returns after the first attempt to connect, and keeps the store connected
+// until stop is called.
+func (v *Valkey) Start() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	tried, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		v.maintain(ctx, sync.OnceFunc(func() { close(tried) }))
+	}()
+	<-tried
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+func (v *Valkey) maintain(ctx context.Context, tried func()) {
+	for down := false; ; {
+		err := v.session(ctx, down, func() {
+			if v.Up.Set(1); down {
+				v.Log.Info("the shared store is back")
+			}
+			down = false
+			tried()
+		})
+		v.link.Store(nil)
+		if v.Up.Set(0); !down && ctx.Err() == nil {
+			v.Log.Warn("the shared store (Valkey) is slow or down: calls go uncached, limits count for each replica, and no server is stopped",
+				"cause", v.Vault.Scrubber().Text(err.Error()))
+		}
+		down = true
+		tried()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(beatEvery):
+		}
+	}
+}
+
+var (
+	beat = script(`
+		if ARGV[2] ~= '0' then redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[2], 1, 'PX', ARGV[2]) end
+		return redis.call('PEXPIRE', KEYS[1], ARGV[1])`)
+)
+
+// beat keeps the cache's epoch alive, or with unsettled begins a new one.
+func (v *Valkey) beat(l *link, unsettled bool) {
+	settle := "0"
+	if unsettled || v.unannounced.Load() > 0 {
+		settle = millis(settleTime)
+	}
+	_, _ = v.runOn(l, command{beat, []string{v.key("epoch"), v.key("settling")}, []string{millis(epochLifetime), settle}}) // A failure ends the link.
+}
+
+// session lasts as long as one connection, and returns why that ended.
+func (v *Valkey) session(ctx context.Context, afterOutage bool, ready func()) error {
+	options, err := v.clientOptions()
+	if err != nil {
+		return err
+	}
+	client, err := valkey.NewClient(options)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	l := &link{client: client}
+	l.open, l.fail = context.WithCancelCause(ctx)
+	defer l.fail(nil)
+	v.followEnds(l)
+	if v.beat(l, afterOutage); afterOutage {
+		v.restoreLeases(l)
+	}
+	if v.settleDebts(l); l.open.Err() == nil {
+		v.link.Store(l)
+		ready()
+	}
+	for tick := time.Tick(beatEvery); ; v.settleDebts(l) {
+		select {
+		case <-l.open.Done():
+			return context.Cause(l.open)
+		case <-tick:
+			v.beat(l, false)
+		case <-v.kick:
+		}
+	}
+}
+
+// settleDebts tells Valkey what it has missed.
+func (v *Valkey) settleDebts(l *link) {
+	v.mu.Lock()
+	owed, dirty := v.owed, maps.Clone(v.dirty)
+	v.owed = nil
+	v.mu.Unlock()
+	for scope, changes := range dirty {
+		if _, err := v.runOn(l, v.endChange(scope, "")); err == nil {
+			v.mu.Lock()
+			if v.dirty[scope] -= changes; v.dirty[scope] == 0 {
+				delete(v.dirty, scope)
+			}
+			v.mu.Unlock()
+		}
+	}
+	for i, c := range owed {
+		if _, err := v.runOn(l, c); err != nil {
+			v.mu.Lock()
+			v.owed = append(owed[i:], v.owed...)
+			v.mu.Unlock()
+			return
+		}
+	}
+}
