@@ -122,10 +122,10 @@ func legacyHTTP(running context.Context, s *script) http.HandlerFunc {
 		}
 		emit, end := events(w)
 		defer end()
-		switch {
-		case r.Method == http.MethodGet:
+		switch r.Method {
+		case http.MethodGet:
 			s.listen(r.Context(), &listener{emit: emit}, func() { _ = http.NewResponseController(w).Flush() })
-		case r.Method == http.MethodDelete:
+		case http.MethodDelete:
 			sessions.Delete(id)
 			s.note(`{"method":"DELETE"}`)
 		default:

@@ -27,7 +27,7 @@ type Config struct {
 	Limits Limits
 	Auth   Auth
 	// Valkey is nil if the store is in memory. StoreRevision changes with any of its keys.
-	Valkey *Valkey
+	Valkey        *Valkey
 	StoreRevision string
 	// AuthRevision changes with any key of auth.
 	AuthRevision string

@@ -33,7 +33,7 @@ func (v value) config() *Config {
 		"allowedOrigins": set(&c.AllowedOrigins, list(value.origin)),
 		"key":            set(&c.Keys, nonEmpty(value.secret)),
 		"limits":         c.Limits.read,
-		"store": set(&c.Valkey, value.store),
+		"store":          set(&c.Valkey, value.store),
 		"auth":           c.Auth.read,
 		"policy":         c.Policy.read,
 		"admin":          set(&c.Admin, value.address),

@@ -19,7 +19,7 @@ func (s *server) toModern(ctx context.Context, c *call.Call, cv *conversation, l
 	r, about := c.Request, era.Describe(l.about)
 	switch {
 	case r.Method == wire.OpenStream:
-		return s.listenToModern(ctx, c, cv, l)
+		return call.Result{}, s.listenToModern(ctx, c, cv, l)
 	case r.Method == wire.Cancelled:
 		s.bridged.Cancel(c)
 		return accepted()
@@ -64,19 +64,19 @@ func (s *server) modernRequest(m *wire.Message, cv *conversation) (*wire.Request
 }
 
 // listenToModern serves a GET stream from subscriptions/listen.
-func (s *server) listenToModern(ctx context.Context, c *call.Call, cv *conversation, l *link) (call.Result, error) {
+func (s *server) listenToModern(ctx context.Context, c *call.Call, cv *conversation, l *link) error {
 	_, n, _ := cv.state()
 	filter := era.Describe(l.about).Filter(nil, n.Subscriptions)
 	if err := c.Emit(call.Event{}); err != nil {
-		return call.Result{}, err
+		return err
 	}
 	if string(filter) == "{}" {
 		<-ctx.Done()
-		return call.Result{}, nil
+		return nil
 	}
 	r, err := s.modernRequest(wire.NewRequest(call.NewID(), wire.Listen, rawjson.Of("notifications", filter)), cv)
 	if err != nil {
-		return call.Result{}, err
+		return err
 	}
 	listen := aside(c, r)
 	listen.Emit = func(e call.Event) error {
@@ -86,5 +86,5 @@ func (s *server) listenToModern(ctx context.Context, c *call.Call, cv *conversat
 		return c.Emit(call.Event{Message: era.Untag(e.Message)})
 	}
 	_, err = s.exchange(ctx, listen, l)
-	return call.Result{}, err
+	return err
 }
