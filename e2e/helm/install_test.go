@@ -22,7 +22,9 @@ serviceMonitor: {enabled: true}
 audit: {volume: {persistentVolumeClaim: {claimName: audit}}}
 networkPolicy: {enabled: true}
 protect: [{name: firewall, selector: {app: panos-mcp}}]
-config: {servers: {firewall: {runtime: {kubernetes: {deployment: panos-mcp}}}}}
+config:
+  store: {valkey: {url: "valkey://valkey:6379"}}
+  servers: {firewall: {runtime: {kubernetes: {deployment: panos-mcp}}}}
 `
 
 // release is one installation of the chart with the example's values.
@@ -64,6 +66,8 @@ func TestChart(t *testing.T) {
 		"istio mode":              func(r release) { lifecycle(r, "istio", "extauthz mcpfilter") },
 		"a violation is seen":     violation,
 		"a key of the team's own": ownKey,
+		"several replicas":        severalReplicas,
+		"the key rotates":         rotation,
 		"mistakes are named":      mistakes,
 		"the sidecar is admitted": sidecar,
 	} {

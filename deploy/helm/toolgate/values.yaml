@@ -11,13 +11,13 @@ policies: {}
 # Existing Secrets. Each is mounted at /secrets/<name>/, and its keys are environment variables too.
 secrets:
   tokens: []    # callers' tokens: only extauthz gets these
-  upstream: []  # servers' keys and certificates: only mcpfilter gets these
+  upstream: []  # the keys and certificates of servers and Valkey: only mcpfilter gets these
 
 # The key that seals grants and sessions. By default it is made once and kept over upgrades.
 # `helm template` cannot see the old one, so GitOps needs a Secret of your own.
 key:
   existingSecret: ""
-  keys: [key]   # its keys: the first seals and all open
+  keys: [key]   # its keys: the first seals and all open. To rotate: [old, new], then [new, old], then [new]
 
 # A kubernetes.io/tls Secret, for Envoy to terminate TLS with.
 tlsSecret: ""
@@ -29,6 +29,9 @@ image:
 imagePullSecrets: []
 env: []  # more variables for both services, such as OTEL_EXPORTER_OTLP_HEADERS
 
+# With more than one, a tool's cache or rateLimit and runtime.kubernetes need an existing Valkey:
+#   config: {store: {valkey: {url: "valkey://valkey:6379", password: {file: /secrets/valkey/password}}}}
+#   secrets: {upstream: [valkey]}
 replicas: 1
 autoscaling:
   enabled: false

@@ -1,3 +1,4 @@
+{{- include "toolgate.checkReplicas" . -}}
 {{- $name := include "toolgate.name" . -}}
 {{- $envoy := eq .Values.mode "envoy" -}}
 {{- $delay := int .Values.drainDelaySeconds -}}
@@ -24,6 +25,8 @@ spec:
         kubectl.kubernetes.io/default-container: mcpfilter
         {{- /* Any other key, and the policies, reload without a restart. */}}
         checksum/config: {{ pick .Values.config "limits" "audit" "tracing" "store" "allowedOrigins" | toJson | sha256sum }}
+        {{- /* The end of a rollout tells that every pod has taken a step of a key's rotation. */}}
+        checksum/keys: {{ toJson .Values.key.keys | sha256sum }}
         {{- if not $envoy }}
         proxy.istio.io/config: '{"holdApplicationUntilProxyStarts": true, "terminationDrainDuration": "{{ add $delay 30 }}s"}'
         traffic.sidecar.istio.io/excludeInboundPorts: "9090,9091"

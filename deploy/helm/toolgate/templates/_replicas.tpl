@@ -1,0 +1,24 @@
+{{/* Fails on a setting that goes wrong when several replicas each keep their own store. */}}
+{{- define "toolgate.checkReplicas" -}}
+{{- $count := ternary "autoscaling.maxReplicas" "replicas" .Values.autoscaling.enabled -}}
+{{- $most := ternary .Values.autoscaling.maxReplicas .Values.replicas .Values.autoscaling.enabled | int -}}
+{{- if and (gt $most 1) (not ((.Values.config).store).valkey) -}}
+{{- $unsafe := list -}}
+{{- range $name, $server := .Values.config.servers -}}
+{{- range $i, $rule := ($server).tools -}}
+{{- if regexMatch "[1-9]" (($rule).cache | default "" | toString) -}}
+{{- $unsafe = append $unsafe (printf "config.servers.%s.tools[%d].cache (a write on one replica would leave stale results on the others)" $name $i) -}}
+{{- end -}}
+{{- if ne (($rule).rateLimit | default "none" | toString | nospace | lower) "none" -}}
+{{- $unsafe = append $unsafe (printf "config.servers.%s.tools[%d].rateLimit (each replica would allow the whole rate)" $name $i) -}}
+{{- end -}}
+{{- end -}}
+{{- if (($server).runtime).kubernetes -}}
+{{- $unsafe = append $unsafe (printf "config.servers.%s.runtime.kubernetes (one replica would stop a server that another is using)" $name) -}}
+{{- end -}}
+{{- end -}}
+{{- with $unsafe -}}
+{{- fail (printf "%s is %d, and this is unsafe without a shared store: %s. Set config.store.valkey.url to a Valkey or Redis, or set %s to 1" $count $most (join ", " .) $count) -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
