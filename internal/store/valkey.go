@@ -63,8 +63,12 @@ type Valkey struct {
 	// unannounced counts the changes under way that Valkey has not heard of.
 	unannounced atomic.Int64
 	owed        []command
+	// ends has the latest sessions that have ended, on any replica.
+	ends []string
 	// tenancies has the scopes of leases, and whether an outage has left each in doubt.
 	tenancies map[string]bool
+	// missedLease is set when Valkey has not heard of a lease since they were last restored.
+	missedLease atomic.Bool
 }
 
 // link is one connection. It is given up at its first failure.
@@ -234,6 +238,7 @@ func (v *Valkey) session(ctx context.Context, afterOutage bool, ready func()) er
 	v.followEnds(l)
 	if v.beat(l, afterOutage); afterOutage {
 		v.restoreLeases(l)
+		v.restoreEnds(l)
 	}
 	if v.settleDebts(l); l.open.Err() == nil {
 		v.link.Store(l)
@@ -244,7 +249,9 @@ func (v *Valkey) session(ctx context.Context, afterOutage bool, ready func()) er
 		case <-l.open.Done():
 			return context.Cause(l.open)
 		case <-tick:
-			v.beat(l, false)
+			if v.beat(l, false); v.missedLease.Load() {
+				v.restoreLeases(l)
+			}
 		case <-v.kick:
 		}
 	}

@@ -12,9 +12,14 @@ import (
 
 // The keys of a scope are its leases, its term, and a mark while it is stopping.
 // ARGV[1] is how long they are kept, and pairs of a holder and a time follow.
+// The leases always have the member '#', so that evicted ones do not look like none.
 const tenancyOf = `
-	local known = redis.call('EXISTS', KEYS[2]) == 1
-	local function newTerm() redis.call('SET', KEYS[2], t[1] .. string.format('%06d', t[2]), 'PX', ARGV[1]) end
+	local known = redis.call('EXISTS', KEYS[1], KEYS[2]) == 2
+	local function newTerm()
+		redis.call('SET', KEYS[2], t[1] .. string.format('%06d', t[2]), 'PX', ARGV[1])
+		redis.call('ZADD', KEYS[1], 0, '#')
+		if redis.call('PTTL', KEYS[1]) < 0 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
+	end
 	local function left()
 		local last = redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2]
 		return math.max((tonumber(last) or 0) - now, 0)
@@ -27,7 +32,7 @@ const tenancyOf = `
 var (
 	holdLeases = script(tenancyOf + `
 		if not known then newTerm() end
-		redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now - ARGV[1])
+		redis.call('ZREMRANGEBYSCORE', KEYS[1], 1, now - ARGV[1])
 		for i = 2, #ARGV, 2 do redis.call('ZADD', KEYS[1], now + ARGV[i + 1], ARGV[i]) end
 		keep()
 		return {tonumber(redis.call('GET', KEYS[2])), redis.call('EXISTS', KEYS[3])}`)
@@ -69,6 +74,7 @@ func (v *Valkey) Hold(ctx context.Context, scope string, leases ...Lease) (Term,
 	answer, err := v.run(v.tenancy(holdLeases, scope, leases))
 	parts, _ := answer.AsIntSlice()
 	if len(parts) < 2 {
+		v.missedLease.Store(true)
 		return Term{}, err
 	}
 	return Term{Number: parts[0], Stopping: parts[1] == 1}, nil
@@ -106,6 +112,7 @@ func (v *Valkey) Retire(_ context.Context, scope string, doubt Lease) (done func
 
 // restoreLeases gives Valkey those that it has missed, or has lost in a restart.
 func (v *Valkey) restoreLeases(l *link) {
+	v.missedLease.Store(false)
 	v.mu.Lock()
 	scopes := slices.Collect(maps.Keys(v.tenancies))
 	for _, scope := range scopes {

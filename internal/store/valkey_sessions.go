@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -10,16 +12,20 @@ import (
 )
 
 // Valkey keeps mostEnded sessions, and a replica that connects reads the latest recentEnded.
-const mostEnded, recentEnded = "150000", "10000"
+const mostEnded, recentEnded = "150000", 10_000
+
+// endsAtOnce keeps one script that restores ended sessions well within the time-out.
+const endsAtOnce = 500
 
 var (
 	endSession = script(`
-		redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
 		redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
+		for i = 2, #ARGV do
+			if redis.call('ZADD', KEYS[1], 'NX', now + ARGV[1], ARGV[i]) == 1 then redis.call('PUBLISH', KEYS[1], ARGV[i]) end
+		end
 		redis.call('ZREMRANGEBYRANK', KEYS[1], 0, -1 - ` + mostEnded + `)
-		redis.call('PEXPIRE', KEYS[1], ARGV[2])
-		redis.call('PUBLISH', KEYS[1], ARGV[1])`)
-	recentEnds = script(`return redis.call('ZRANGE', KEYS[1], -` + recentEnded + `, -1)`)
+		redis.call('PEXPIRE', KEYS[1], ARGV[1])`)
+	recentEnds = script(`return redis.call('ZRANGE', KEYS[1], -` + strconv.Itoa(recentEnded) + `, -1)`)
 	loadNote   = script(`return {redis.call('GET', KEYS[1]) or '', redis.call('ZSCORE', KEYS[2], ARGV[1]) or ''}`)
 	swapNote   = script(`
 		if (redis.call('GET', KEYS[1]) or '') ~= ARGV[3] then return 0 end
@@ -36,7 +42,7 @@ func (v *Valkey) followEnds(l *link) {
 	go func() {
 		ctx := valkey.WithOnSubscriptionHook(l.open, func(valkey.PubSubSubscription) { confirm() })
 		l.fail(cmp.Or(l.client.Receive(ctx, l.client.B().Subscribe().Channel(v.key("ended")).Build(), func(m valkey.PubSubMessage) {
-			v.local.End(ctx, m.Message)
+			v.hearOfEnd(ctx, m.Message)
 		}), ErrDown))
 	}()
 	select {
@@ -48,15 +54,40 @@ func (v *Valkey) followEnds(l *link) {
 	answer, _ := v.runOn(l, command{recentEnds, []string{v.key("ended")}, nil}) // A failure ends the link.
 	sessions, _ := answer.AsStrSlice()
 	for _, session := range sessions {
-		v.local.End(l.open, session)
+		v.hearOfEnd(l.open, session)
+	}
+}
+
+// hearOfEnd notes a session's end, and reports whether it is news.
+func (v *Valkey) hearOfEnd(ctx context.Context, session string) bool {
+	if v.local.Ended(session) {
+		return false
+	}
+	v.local.End(ctx, session)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.ends = append(v.ends[max(len(v.ends)+1-recentEnded, 0):], session)
+	return true
+}
+
+func (v *Valkey) endSessions(sessions ...string) command {
+	return command{endSession, []string{v.key("ended")}, append([]string{millis(SessionLifetime)}, sessions...)}
+}
+
+// restoreEnds gives Valkey the latest ended sessions, which it may have lost in a restart.
+func (v *Valkey) restoreEnds(l *link) {
+	v.mu.Lock()
+	ends := slices.Clone(v.ends)
+	v.mu.Unlock()
+	for some := range slices.Chunk(ends, endsAtOnce) {
+		_, _ = v.runOn(l, v.endSessions(some...)) // A failure ends the link.
 	}
 }
 
 // End implements Sessions.
 func (v *Valkey) End(ctx context.Context, session string) {
-	if !v.local.Ended(session) {
-		v.local.End(ctx, session)
-		v.owe(command{endSession, []string{v.key("ended")}, []string{session, millis(SessionLifetime)}})
+	if v.hearOfEnd(ctx, session) {
+		v.owe(v.endSessions(session))
 	}
 }
 
