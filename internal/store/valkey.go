@@ -207,7 +207,8 @@ func (v *Valkey) maintain(ctx context.Context, tried func()) {
 }
 
 var (
-	beat = script(`
+	writable = script(`redis.call('SET', KEYS[1], 1) redis.call('DEL', KEYS[1])`)
+	beat     = script(`
 		if ARGV[2] ~= '0' then redis.call('DEL', KEYS[1]) redis.call('SET', KEYS[2], 1, 'PX', ARGV[2]) end
 		return redis.call('PEXPIRE', KEYS[1], ARGV[1])`)
 )
@@ -235,6 +236,8 @@ func (v *Valkey) session(ctx context.Context, afterOutage bool, ready func()) er
 	l := &link{client: client}
 	l.open, l.fail = context.WithCancelCause(ctx)
 	defer l.fail(nil)
+	// A full Valkey answers and takes no writes, which is as good as down.
+	_, _ = v.runOn(l, command{writable, []string{v.key("probe")}, nil}) // A failure ends the link.
 	v.followEnds(l)
 	if v.beat(l, afterOutage); afterOutage {
 		v.restoreLeases(l)
