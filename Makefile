@@ -11,7 +11,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -buildvcs=false -trimpath
 export REGAL_DISABLE_VERSION_CHECK := 1
 
-.PHONY: build install dist tools tools-all tools-lint demo demo-jaeger test test-all lint help
+.PHONY: build install dist tools tools-all tools-lint demo demo-jaeger test test-all bench lint help
 
 build: ## Build the static binary bin/toolgate
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o '$(BIN)' ./cmd/toolgate
@@ -46,6 +46,10 @@ test: tools ## Run the Go and Rego tests, with real Envoy
 
 test-all: tools-all ## Also test with the conformance suite, real clients and servers, Jaeger, Valkey and Kubernetes
 	PATH="$(TOOLS):$$PATH" go test -tags heavy -timeout 45m ./...
+
+bench: build tools ## Measure a call against a bare proxy and a bare mesh (Linux; BENCH='-rounds 3' passes flags)
+	@scripts/tool wrk
+	PATH="$(TOOLS):$$PATH" go run ./bench/calls $(BENCH)
 
 lint: tools-lint ## Lint the Go code, its tests, the Rego and the workflows
 	"$(TOOLS)/golangci-lint" run ./...

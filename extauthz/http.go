@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 
+	"toolgate/internal/budget"
 	"toolgate/internal/grant"
 	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
@@ -13,16 +14,19 @@ import (
 type Filter interface {
 	// ServeHTTP gets the requests that need no grant.
 	http.Handler
-	ServeGranted(http.ResponseWriter, *http.Request, *grant.Grant, *wire.Request)
+	ServeGranted(http.ResponseWriter, *http.Request, *grant.Grant, *wire.Request, *budget.Account)
+	Account() *budget.Account
 }
 
 // Guard returns a handler that checks each request and hands the allowed ones,
 // already parsed, to the filter.
 func (s *Service) Guard(filter Filter) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		memory := filter.Account()
+		defer memory.Close()
 		v := s.check(r.Context(), s.Current.Load(), request{
 			method: r.Method, path: r.URL.Path, header: r.Header, hop: tracectx.Parse(r.Header.Get("Traceparent")),
-			body: func(limit int64) ([]byte, error) { return wire.ReadBody(w, r, limit) },
+			body: func(limit int64) ([]byte, error) { return wire.ReadBody(w, r, limit, memory) },
 		})
 		maps.Copy(w.Header(), v.header)
 		switch {
@@ -32,7 +36,7 @@ func (s *Service) Guard(filter Filter) http.Handler {
 		case v.grant == nil:
 			filter.ServeHTTP(w, r)
 		default:
-			filter.ServeGranted(w, r, v.grant, v.request)
+			filter.ServeGranted(w, r, v.grant, v.request, memory)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/pprof"
 	"net/netip"
 	"os"
 	"os/signal"
@@ -91,6 +92,10 @@ func serveAdmin(ctx context.Context, address string, metrics *telemetry.Metrics)
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", metrics.Handler())
 	routes.HandleFunc("GET "+wire.HealthPath, func(http.ResponseWriter, *http.Request) {})
+	if os.Getenv("TOOLGATE_PPROF") == "1" {
+		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	s := &http.Server{Handler: routes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
 	background(func() error { return s.Serve(listener) })
 	return func() { _ = s.Close() }, nil

@@ -29,6 +29,7 @@ func (f *Filter) newChain() call.Handler {
 	f.catalog = catalog.New(f.log, f.server)
 	return call.Chain(f.server, // wake the server, and scrub the secrets from what it sends
 		record.Stage(f.reporter),          // one audit record, whatever happens below
+		call.Recover,                      // a bug fails one call
 		merge.New(top, f.version).Stage,   // at /mcp, the real server and name
 		handles.New().Stage,               // task ids and requestState belong to one caller
 		authorize.Stage,                   // whatever extauthz has not decided

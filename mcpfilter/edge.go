@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"toolgate/internal/audit"
+	"toolgate/internal/budget"
 	"toolgate/internal/config"
 	"toolgate/internal/grant"
 	"toolgate/internal/identity"
@@ -29,14 +30,21 @@ func (f *Filter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.health(w)
 		return
 	}
-	g, request, err := f.admit(w, r)
+	memory := f.Account()
+	defer memory.Close()
+	g, request, err := f.admit(w, r, memory)
 	if err != nil {
 		out := newResponder(w, r, request)
 		defer out.close()
 		f.refuse(r.Context(), f.newCall(r, cmp.Or(g, new(grant.Grant)), request, out), out, err)
 		return
 	}
-	f.ServeGranted(w, r, g, request)
+	f.ServeGranted(w, r, g, request, memory)
+}
+
+// Account returns a request's share of the memory for large messages. It must be closed.
+func (f *Filter) Account() *budget.Account {
+	return f.memory.Open(f.current.Load().Config.Limits.BufferBytes)
 }
 
 // refuse answers and records a request that does not get as far as the chain.
@@ -53,12 +61,12 @@ func (f *Filter) health(w http.ResponseWriter) {
 	_, _ = io.WriteString(w, "ok\n") // The prober has left.
 }
 
-func (f *Filter) admit(w http.ResponseWriter, r *http.Request) (*grant.Grant, *wire.Request, error) {
+func (f *Filter) admit(w http.ResponseWriter, r *http.Request, memory *budget.Account) (*grant.Grant, *wire.Request, error) {
 	state, signed := f.current.Load(), r.Header.Get(grant.Header)
 	var body []byte
 	var err error
 	if signed != "" {
-		if body, err = wire.ReadBody(w, r, state.Config.Limits.RequestBytes); err != nil {
+		if body, err = wire.ReadBody(w, r, state.Config.Limits.RequestBytes, memory); err != nil {
 			return nil, new(wire.Request), err
 		}
 	}
@@ -74,10 +82,11 @@ func (f *Filter) admit(w http.ResponseWriter, r *http.Request) (*grant.Grant, *w
 }
 
 // ServeGranted serves a request that extauthz has allowed.
-func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.Grant, request *wire.Request) {
+func (f *Filter) ServeGranted(w http.ResponseWriter, r *http.Request, g *grant.Grant, request *wire.Request, memory *budget.Account) {
 	ctx, out := r.Context(), newResponder(w, r, request)
 	defer out.close()
 	c := f.newCall(r, g, request, out)
+	c.Memory = memory
 	if err := f.prepare(r, c, out); err != nil {
 		f.refuse(ctx, c, out, err)
 		return

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"toolgate/internal/bounded"
+	"toolgate/internal/budget"
 	"toolgate/internal/config"
 	"toolgate/internal/live"
 	"toolgate/internal/secret"
@@ -34,6 +35,7 @@ type Filter struct {
 	runtimes *runtimes.Runtimes
 	reporter *telemetry.Reporter
 	store    store.Store
+	memory   budget.Budget
 	version  string
 	headless bool
 	catalog  *catalog.Catalog
@@ -76,7 +78,7 @@ func New(o Options) (*Filter, error) {
 	f.open, f.drain = context.WithCancel(context.Background())
 	f.failures.First, f.failures.Interval = 10, time.Second
 	f.runtimes = runtimes.New(o.Current, o.Log, f.upstream, o.Store)
-	f.server = call.Chain(f.upstream.Call, f.runtimes.Stage, scrub.Stage(f.vault))
+	f.server = call.Chain(f.upstream.Call, call.Recover, f.runtimes.Stage, scrub.Stage(f.vault))
 	f.chain = f.newChain()
 	return f, nil
 }

@@ -8,21 +8,16 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"toolgate/internal/pacing"
 )
 
-// gcPercent trades memory for speed: the live heap is small and nearly all
-// garbage dies with its call, so Go's default collects far too often.
-const gcPercent = 400
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	pacing.Start()
 	cmd, err := newRoot().ExecuteContextC(untilSignal())
 	if err == nil {
 		return

@@ -50,6 +50,7 @@ type Limits struct {
 	RequestBytes  int64
 	ResponseBytes int64
 	Connections   int
+	BufferBytes   int64
 	CacheBytes    int64
 }
 

@@ -65,7 +65,7 @@ func TestSampleReadsTheSameHoweverItIsSaved(t *testing.T) {
 		File: "/etc/tg/c.yaml", Listen: "127.0.0.1:9000", PublicURL: "https://mcp.example.com",
 		AllowedOrigins: []string{"https://app.example.com", "http://xn--bcher-kva.example:3000"},
 		Keys:           []*secret.Source{secret.File("/etc/tg/key", "")},
-		Limits:         Limits{RequestBytes: 3 << 19, ResponseBytes: 64 << 20, Connections: 10000, CacheBytes: 256 << 20},
+		Limits:         Limits{RequestBytes: 3 << 19, ResponseBytes: 64 << 20, Connections: 10000, CacheBytes: 256 << 20, BufferBytes: 128 << 20},
 		Audit:          Audit{RotateBytes: 5 << 20, Keep: 3},
 		Tracing:        Tracing{Envoy: true},
 		Policy:         Policy{Paths: []string{"/rego", "/etc/tg/own"}},

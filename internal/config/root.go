@@ -13,6 +13,7 @@ const (
 	DefaultListen        = "127.0.0.1:8080"
 	DefaultRequestBytes  = 8 << 20
 	DefaultResponseBytes = 64 << 20
+	DefaultBufferBytes   = 128 << 20
 	DefaultCacheBytes    = 256 << 20
 	DefaultConnections   = 10_000
 )
@@ -20,7 +21,7 @@ const (
 func (v value) config() *Config {
 	c := &Config{
 		Listen:  DefaultListen,
-		Limits:  Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections, CacheBytes: DefaultCacheBytes},
+		Limits:  Limits{RequestBytes: DefaultRequestBytes, ResponseBytes: DefaultResponseBytes, Connections: DefaultConnections, CacheBytes: DefaultCacheBytes, BufferBytes: DefaultBufferBytes},
 		Auth:    Auth{DefaultMode: access.Read},
 		Audit:   Audit{RotateBytes: 5 << 20, Keep: 3},
 		Tracing: Tracing{Envoy: true},
@@ -57,6 +58,7 @@ func (l *Limits) read(v value) {
 	v.object(fields{
 		"requestBytes":  set(&l.RequestBytes, value.size),
 		"responseBytes": set(&l.ResponseBytes, value.size),
+		"bufferBytes":   set(&l.BufferBytes, value.size),
 		"cacheBytes":    set(&l.CacheBytes, value.size),
 		"connections":   set(&l.Connections, value.count),
 	})

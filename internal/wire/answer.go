@@ -8,6 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"toolgate/internal/access"
+	"toolgate/internal/budget"
 	"toolgate/internal/rawjson"
 )
 
@@ -48,6 +49,11 @@ func Mismatch(message string) *Refusal {
 // TooLarge refuses a body over the limit.
 func TooLarge(limit int64) *Refusal {
 	return Refuse(http.StatusRequestEntityTooLarge, fmt.Sprintf("the request's body is over the limit of %d bytes (limits.requestBytes)", limit))
+}
+
+// Busy sheds a request for want of memory.
+func Busy() *Refusal {
+	return Refuse(http.StatusServiceUnavailable, budget.ErrSpent.Error()+": try again shortly")
 }
 
 // InvalidParams refuses a well-formed request that names nothing of the caller's.

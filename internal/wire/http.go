@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"toolgate/internal/budget"
 )
 
 // The two media types of Streamable HTTP.
@@ -38,18 +40,20 @@ func Route(path string) (server string, ok bool) {
 const BodyTimeout = time.Minute
 
 // ReadBody reads a request's body up to a limit.
-func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+func ReadBody(w http.ResponseWriter, r *http.Request, limit int64, account *budget.Account) ([]byte, error) {
 	// The deadline is lifted afterwards, or it would cut a long reply. A
 	// writer that supports none has no connection to hold.
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(BodyTimeout))
-	body, err := ReadAll(r.Body, r.ContentLength, limit)
+	body, err := ReadCharged(r.Body, r.ContentLength, limit, account)
 	if err == nil {
 		_ = control.SetReadDeadline(time.Time{})
 	}
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		return nil, TooLarge(limit)
+	case errors.Is(err, budget.ErrSpent):
+		return nil, Busy()
 	case err != nil:
 		return nil, Malformed("the request's body did not arrive whole")
 	}
@@ -61,17 +65,25 @@ var ErrTooLarge = errors.New("over the size limit")
 
 // ReadAll reads at most limit bytes. size is the stated length, or negative.
 func ReadAll(r io.Reader, size, limit int64) ([]byte, error) {
+	return ReadCharged(r, size, limit, nil)
+}
+
+// ReadCharged is ReadAll within a memory budget.
+func ReadCharged(r io.Reader, size, limit int64, account *budget.Account) ([]byte, error) {
 	// Beyond this a stated length is not believed until the bytes arrive.
 	const trusted = 4 << 20
 	if size > limit {
 		return nil, ErrTooLarge
 	}
 	if size >= 0 && size <= trusted {
+		if err := account.Take(size); err != nil {
+			return nil, err
+		}
 		body := make([]byte, size)
 		_, err := io.ReadFull(r, body)
 		return body, err
 	}
-	body, err := io.ReadAll(io.LimitReader(r, limit+1))
+	body, err := io.ReadAll(io.LimitReader(&budget.Meter{Reader: r, Account: account}, limit+1))
 	if int64(len(body)) > limit {
 		return nil, ErrTooLarge
 	}

@@ -9,6 +9,7 @@ import (
 
 	"toolgate/internal/access"
 	"toolgate/internal/audit"
+	"toolgate/internal/budget"
 	"toolgate/internal/config"
 	"toolgate/internal/identity"
 	"toolgate/internal/live"
@@ -46,6 +47,8 @@ type Call struct {
 
 	// Record is the audit's record of the call, to which stages add.
 	Record *audit.Record
+	// Memory is charged for what is read from the server. It may be nil.
+	Memory *budget.Account
 	// Trace is the trace context that a server is given.
 	Trace Trace
 	// Definition is the tool that is called, once the catalog has found it.

@@ -32,7 +32,7 @@ func (c *Call) Derive(method string, params rawjson.Value) (*Call, error) {
 		return nil, err
 	}
 	return &Call{
-		Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Session: c.Session, Record: c.Record, Trace: c.Trace,
+		Request: request, Caller: c.Caller, State: c.State, Server: c.Server, Session: c.Session, Record: c.Record, Trace: c.Trace, Memory: c.Memory,
 		Origin: Origin{Method: method, Name: request.Name}, Emit: Discard, Made: true,
 	}, nil
 }

@@ -40,7 +40,7 @@ func Child(c *call.Call, server *config.Server, via, method string, params rawjs
 // Like returns a call with a ready request on behalf of c's caller.
 func Like(c *call.Call, server *config.Server, via string, r *wire.Request) *call.Call {
 	child := &call.Call{
-		Request: r, Caller: c.Caller, State: c.State, Session: c.Session, Trace: c.Trace,
+		Request: r, Caller: c.Caller, State: c.State, Session: c.Session, Trace: c.Trace, Memory: c.Memory,
 		Origin: call.Origin{Method: r.Method, Name: r.Name}, Emit: call.Discard, Made: true,
 	}
 	adopt(c, child, server, via)

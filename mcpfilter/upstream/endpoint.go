@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"toolgate/internal/config"
+	"toolgate/internal/h1"
 	"toolgate/internal/oauth"
 	"toolgate/mcpfilter/call"
 )
@@ -34,7 +34,7 @@ const (
 type endpoint struct {
 	server    *config.Server
 	agent     []string
-	transport *http.Transport
+	transport *h1.Transport
 	// addresses is nil if the URL holds one, or a proxy stands between.
 	addresses *addresses
 	// tokens is nil unless the server has oauth.
@@ -46,7 +46,7 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{server: server, agent: []string{agent}, transport: &http.Transport{
+	e := &endpoint{server: server, agent: []string{agent}, transport: &h1.Transport{Transport: &http.Transport{
 		DialContext:            (&net.Dialer{Timeout: connectTimeout, Control: limitSilence}).DialContext,
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    connectTimeout,
@@ -54,12 +54,12 @@ func newEndpoint(server *config.Server, agent string) (*endpoint, error) {
 		MaxIdleConnsPerHost:    idleConnections,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
-	}}
+	}}}
 	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: server.URL})
 	if err != nil {
 		return nil, err
 	}
-	if e.transport.Proxy = http.ProxyURL(proxy); proxy == nil {
+	if e.transport.Proxy, e.transport.Proxied = http.ProxyURL(proxy), proxy != nil; proxy == nil {
 		e.addresses, tlsConfig.ServerName = newAddresses(server.URL), cmp.Or(tlsConfig.ServerName, server.URL.Hostname())
 	}
 	return e, e.authenticate(http.Header{})
@@ -135,12 +135,10 @@ func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL
 			connected = new(atomic.Bool)
 			ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 		}
-		request, err := http.NewRequestWithContext(ctx, method, "", bytes.NewReader(body))
-		if err == nil {
-			*request.URL, request.Header, request.Host = *target, header, cmp.Or(header.Get("Host"), target.Host)
-			request.URL.Host, at.addr = cmp.Or(address, target.Host), address
-			response, err = e.transport.RoundTrip(request) //nolint:bodyclose // It is returned.
-		}
+		to := *target
+		to.Host, at.addr = cmp.Or(address, target.Host), address
+		request := &http.Request{Method: method, URL: &to, Header: header, Host: cmp.Or(header.Get("Host"), target.Host)}
+		response, err = e.transport.Do(ctx, request, body) //nolint:bodyclose // It is returned.
 		if err != nil && connected != nil && !connected.Load() && !neverSent(err) {
 			err = &net.OpError{Op: "dial", Net: "tls", Err: err}
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"toolgate/internal/access"
+	"toolgate/internal/budget"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
 )
@@ -56,3 +57,14 @@ func caution(c *call.Call) string {
 type httpStatus int
 
 func (s httpStatus) Error() string { return "HTTP status " + strconv.Itoa(int(s)) }
+
+// noMemory sheds a call whose result there is no room for. A client may send a
+// request again after a 503, so one that may have written gets a fault.
+func noMemory(c *call.Call) error {
+	if harmless(c) && !c.Inside {
+		busy := wire.Busy()
+		busy.Relayed = true
+		return busy
+	}
+	return &wire.Fault{Code: wire.UpstreamUnavailable, Message: "The gateway had no memory free for the result." + caution(c), Retryable: harmless(c), Cause: budget.ErrSpent}
+}

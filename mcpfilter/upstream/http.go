@@ -13,6 +13,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"toolgate/internal/budget"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
 )
@@ -147,9 +148,11 @@ func (l *httpLink) readReply(c *call.Call, response *http.Response) (call.Result
 		}
 		return call.Result{Status: status}, nil
 	}
-	body, err := wire.ReadAll(response.Body, response.ContentLength, c.State.Config.Limits.ResponseBytes)
+	body, err := wire.ReadCharged(response.Body, response.ContentLength, c.State.Config.Limits.ResponseBytes, c.Memory)
 	if errors.Is(err, wire.ErrTooLarge) {
 		return call.Result{}, tooLarge(c)
+	} else if errors.Is(err, budget.ErrSpent) {
+		return call.Result{}, noMemory(c)
 	} else if err != nil {
 		return call.Result{}, cutOff(c, err)
 	}

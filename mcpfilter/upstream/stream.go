@@ -11,6 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"toolgate/internal/budget"
 	"toolgate/internal/sse"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
@@ -42,13 +43,19 @@ func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, er
 	if err := c.Emit(call.Event{}); err != nil {
 		return call.Result{}, err
 	}
-	events := sse.NewReader(body, c.State.Config.Limits.ResponseBytes)
+	meter := &budget.Meter{Reader: body, Account: c.Memory}
+	events := sse.NewReader(meter, c.State.Config.Limits.ResponseBytes)
 	for {
+		meter.Forget()
 		frame, err := events.Next()
 		switch {
 		case errors.Is(err, sse.ErrTooLarge):
 			return call.Result{}, tooLarge(c)
+		case errors.Is(err, budget.ErrSpent):
+			meter.Forget()
+			return call.Result{}, noMemory(c)
 		case err != nil && !c.Request.Awaits():
+			meter.Forget()
 			return call.Result{}, nil
 		case err != nil:
 			return call.Result{}, fmt.Errorf("%w: %w", errStreamEnded, err)

@@ -1,0 +1,38 @@
+// Package pacing sets how often Go collects garbage. toolgate's live heap is small
+// and nearly all garbage dies with its call, so Go's default collects far too
+// often; a fixed higher GOGC would multiply the memory of open streams and large bodies.
+package pacing
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// The heap may grow by headroom between collections, or by leastPercent if that is more.
+	headroom     = 32 << 20
+	leastPercent = 50
+	// Go keeps a heap of 4 MB for each 100 percent, whatever is live.
+	mostPercent = 800
+)
+
+// Start adjusts GOGC after each collection, unless the environment sets it.
+func Start() {
+	if os.Getenv("GOGC") == "" {
+		adjust(0)
+	}
+}
+
+func adjust(int) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
+	metrics.Read(samples)
+	live := uint64(1)
+	for _, sample := range samples {
+		live += sample.Value.Uint64()
+	}
+	debug.SetGCPercent(int(min(max(100*headroom/live, leastPercent), mostPercent)))
+	// The next collection frees this object, and so calls again.
+	runtime.AddCleanup(new([32]byte), adjust, 0)
+}
