@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BIN := bin/toolgate
 PREFIX ?= $(HOME)/.local
+FUZZTIME ?= 5m
 DIST_DIR ?= dist
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 TOOLS := $(CURDIR)/.tools/bin
@@ -11,7 +12,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -buildvcs=false -trimpath
 export REGAL_DISABLE_VERSION_CHECK := 1
 
-.PHONY: build install dist tools tools-all tools-lint demo demo-jaeger test test-all bench lint help
+.PHONY: build install dist tools tools-all tools-lint demo demo-jaeger test test-all test-race fuzz bench lint help
 
 build: ## Build the static binary bin/toolgate
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o '$(BIN)' ./cmd/toolgate
@@ -46,6 +47,14 @@ test: tools ## Run the Go and Rego tests, with real Envoy
 
 test-all: tools-all ## Also test with the conformance suite, real clients and servers, Jaeger, Valkey and Kubernetes
 	PATH="$(TOOLS):$$PATH" go test -tags heavy -timeout 45m ./...
+
+test-race: tools ## Run the tests of "make test" with the race detector, in toolgate too (needs a C compiler)
+	CGO_ENABLED=1 TOOLGATE_RACE=1 TOOLGATE_BIN= ENVOY_BIN="$${ENVOY_BIN:-$(TOOLS)/envoy}" go test -race -timeout 45m ./...
+
+fuzz: ## Fuzz the message parser, event reader, leaner, redactor and unsealer, each for FUZZTIME (5m)
+	for package in wire sse lean redact seal; do \
+		go test ./internal/$$package -run '^$$' -fuzz . -fuzztime '$(FUZZTIME)' -fuzzminimizetime 2s || exit; \
+	done
 
 bench: build tools ## Measure a call against a bare proxy and a bare mesh (Linux; BENCH='-rounds 3' passes flags)
 	@scripts/tool wrk
