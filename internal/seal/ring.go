@@ -133,7 +133,8 @@ func (r *Ring) SealToken(b Binding, plain []byte) Token {
 // OpenToken reverses SealToken.
 func (r *Ring) OpenToken(b Binding, token Token) ([]byte, bool) {
 	sealed, err := base64.RawURLEncoding.Strict().DecodeString(string(token))
-	if err != nil {
+	// Even the strict decoder skips line breaks, which would give one value many tokens.
+	if err != nil || base64.RawURLEncoding.EncodedLen(len(sealed)) != len(token) {
 		return nil, false
 	}
 	return r.Open(b, sealed)
