@@ -64,12 +64,17 @@ type Meter struct {
 	io.Reader
 	Account *Account
 	read    int64
+	// spent stays set, since the bytes that were refused are lost.
+	spent error
 }
 
 func (m *Meter) Read(p []byte) (int, error) {
+	if m.spent != nil {
+		return 0, m.spent
+	}
 	n, err := m.Reader.Read(p)
-	if spent := m.Account.Take(int64(n)); spent != nil {
-		return 0, spent
+	if m.spent = m.Account.Take(int64(n)); m.spent != nil {
+		return 0, m.spent
 	}
 	m.read += int64(n)
 	return n, err

@@ -69,6 +69,7 @@ func (c *conn) exchange(ctx context.Context, r *http.Request, payload []byte) (*
 	}
 	b.source, b.left, b.reusable = response.Body, response.ContentLength, !response.Close
 	if response.Body = b; b.left == 0 {
+		b.ended = io.EOF
 		b.finish(true)
 	} else if strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
 		response.Body, response.ContentLength = &unzipped{body: b}, -1
@@ -83,6 +84,8 @@ func (c *conn) roundTrip(r *http.Request, payload []byte) (*http.Response, error
 	for c.limited.N = c.transport.MaxResponseHeaderBytes; ; {
 		response, err := http.ReadResponse(c.reader, r) //nolint:bodyclose // An interim response has none.
 		switch {
+		case err != nil && c.limited.N <= 0:
+			return nil, fmt.Errorf("the server's headers are over %d bytes", c.transport.MaxResponseHeaderBytes)
 		case err != nil:
 			return nil, err
 		case response.StatusCode == http.StatusSwitchingProtocols:
@@ -137,17 +140,22 @@ type body struct {
 	left     int64
 	reusable bool
 	finished atomic.Bool
+	// ended is io.EOF once all has been read, or why it cannot be. Close leaves it alone, since it may run beside Read.
+	ended error
 }
 
 func (b *body) Read(p []byte) (int, error) {
 	if b.finished.Load() {
-		return 0, io.EOF
+		return 0, cmp.Or(b.ended, http.ErrBodyReadAfterClose)
 	}
 	n, err := b.source.Read(p)
 	if b.left -= int64(n); b.left == 0 || errors.Is(err, io.EOF) {
+		b.ended = io.EOF
 		b.finish(true)
 	} else if err != nil {
 		err = cmp.Or(b.ctx.Err(), err)
+		b.ended = err
+		b.finish(false)
 	}
 	return n, err
 }
