@@ -27,7 +27,7 @@ servers:
     tools: &tools
       - {match: "get_*", mode: read}
       - {match: "update_*", mode: standard}
-      - {match: get_cached, cache: 10s}
+      - {match: get_cached, cache: 1m}
       - {match: get_rows, lean: {items: items, fields: [name], limit: %d}}
   local:
     command: [%q, -stdio]

@@ -27,7 +27,7 @@ var mix = []kind{
 	{"list", ops, (*caller).list},
 	{"hidden call", ops, (*caller).hidden},
 	{"read", ops, (*caller).read},
-	{"cached read", ops, (*caller).cached},
+	{"cached read", local, (*caller).cached}, // No write empties this server's cache.
 	{"denied call", ops, (*caller).denied},
 	{"write", merged, (*caller).write},
 	{"stream", local, (*caller).stream},
