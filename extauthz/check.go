@@ -123,7 +123,7 @@ func (s *Service) admit(ctx context.Context, state *live.State, r request, v *ve
 		decide.Shadow(ctx, state, server, v.request, false, v.record)
 	}
 	v.record.Mode, v.record.Required = decision.Mode, decision.Required
-	if decision.Err != nil {
+	if decision.Err != nil && ctx.Err() == nil {
 		// The cause may quote arguments, so it goes only to the audit, which redacts.
 		s.Log.Error("the policy failed, so the request is refused: the audit record has the cause", "server", server, "request_id", v.record.RequestID)
 	}

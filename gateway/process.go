@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"crypto/rand"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -107,6 +108,7 @@ func (p *process) close() {
 }
 
 func (p *process) ready(service, url string) {
+	debug.FreeOSMemory() // What the start has left would otherwise stay resident until calls come.
 	p.Log.Info("ready", "service", service, "address", url, "servers", strings.Join(p.Config.ServerNames(), ","), "policy", p.current.Load().Policy.Revision())
 	if p.Ready != nil {
 		p.Ready(url)

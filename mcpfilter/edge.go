@@ -153,7 +153,7 @@ func (f *Filter) prepare(r *http.Request, c *call.Call, out *responder) error {
 		return wire.Refuse(http.StatusNotAcceptable, "Accept must allow text/event-stream, or for a call application/json")
 	}
 	if id := r.Header.Get(mcp.HeaderSessionID); id != "" && !request.Modern {
-		if err := openSession(c, id); err != nil {
+		if err := f.openSession(c, id); err != nil {
 			return err
 		}
 		if f.store.Ended(c.Session.ID) {

@@ -42,6 +42,8 @@ type Filter struct {
 	// rechecker may be nil, and rechecked holds its latest answers.
 	rechecker Rechecker
 	rechecked bounded.Map[string, bool]
+	// opened has the sessions of recent ids. They are never changed.
+	opened bounded.Recent[openedKey, *call.Session]
 	// server is the end of chain: what reaches a server and nothing else.
 	chain, server call.Handler
 	// failures keeps a server that is down from flooding the log.

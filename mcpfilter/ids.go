@@ -24,12 +24,24 @@ func sealSession(c *call.Call, session *call.Session) (seal.Token, error) {
 	return c.State.Ring.SealToken(sessionBinding(c), plain), err
 }
 
-func openSession(c *call.Call, id string) error {
+// openedKey is all that opening a session's id depends on.
+type openedKey struct {
+	ring                        *seal.Ring
+	issuer, subject, server, id string
+}
+
+func (f *Filter) openSession(c *call.Call, id string) error {
+	key := openedKey{c.State.Ring, c.Caller.Issuer, c.Caller.Subject, c.Server.Name, id}
+	var known bool
+	if c.Session, known = f.opened.Get(key); known {
+		return nil
+	}
 	c.Session = new(call.Session)
 	plain, ok := c.State.Ring.OpenToken(sessionBinding(c), seal.Token(id))
 	if !ok || json.Unmarshal(plain, c.Session) != nil {
 		return wire.UnknownSession().Because("the session is another caller's, or was not sealed with this key")
 	}
+	f.opened.Set(key, c.Session)
 	return nil
 }
 

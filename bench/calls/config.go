@@ -57,7 +57,7 @@ func (r *rig) configure(name string, s size) (_ *contender, address string, _ er
 		return nil, "", err
 	}
 	word := regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")
-	c := &contender{name: name, url: "http://" + addrs[0] + "/bench/mcp", dir: filepath.Join(r.dir, word), service: "bench-" + word}
+	c := &contender{name: name, url: "http://" + addrs[0] + "/bench/mcp", dir: filepath.Join(r.dir, word), service: "bench-" + word, admin: addrs[1]}
 	server, policy := r.server+"/mcp", policyText
 	if s.tools > listed {
 		server = r.server + "/big"

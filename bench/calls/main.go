@@ -16,9 +16,9 @@ import (
 )
 
 type options struct {
-	toolgate, server, token, chart, only string
-	rounds, seconds, streams             int
-	others                               []string
+	toolgate, server, token, chart, only, profiles string
+	rounds, seconds, streams                       int
+	others                                         []string
 }
 
 func main() {
@@ -32,6 +32,7 @@ func main() {
 	flag.IntVar(&o.streams, "streams", 5000, "open streams at which memory is measured")
 	flag.StringVar(&o.only, "only", "", "run only the parts whose name matches this `regexp`: legacy, modern, list, hit, lean, latency, scale, memory")
 	flag.StringVar(&o.chart, "chart", "", "write an SVG chart to this `file`")
+	flag.StringVar(&o.profiles, "profiles", "", "write a CPU and an allocation profile of serve and up for each workload to this `folder`")
 	flag.StringVar(&o.server, "server", "", "loopback `address` for the benchmark's MCP server, so that another gateway can be pointed at it")
 	flag.StringVar(&o.token, "token", "", "Bearer token for the other gateways")
 	flag.Func("gateway", "`NAME=URL` of another gateway that is running on loopback in front of -server; may be repeated", func(text string) error {

@@ -3,7 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func (r *rig) throughput(w workload) (table, error) {
@@ -28,7 +34,31 @@ func (r *rig) throughput(w workload) (table, error) {
 		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.2f | %s |\n", c.name, t.median(c.name, "", rateOf), t.median(c.name, c.floor, rateOf),
 			t.median(c.name, "", p50Of), t.median(c.name, "", p99Of), own)
 	}
-	return t, nil
+	for _, l := range loads {
+		if r.profiles != "" && slices.Contains(r.gateways, l.contender) {
+			err = errors.Join(err, r.profile(l, filepath.Join(r.profiles, l.name+"-"+w.name)))
+		}
+	}
+	return t, err
+}
+
+// profile takes a turn of its own, which is not measured.
+func (r *rig) profile(l *load, prefix string) error {
+	const seconds = 5
+	var taking errgroup.Group
+	for _, kind := range []string{"profile", "allocs"} {
+		taking.Go(func() error {
+			response, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/%s?seconds=%d", l.admin, kind, seconds))
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
+			data, err := io.ReadAll(response.Body)
+			return errors.Join(err, os.MkdirAll(r.profiles, 0o750), os.WriteFile(prefix+"."+kind, data, 0o600))
+		})
+	}
+	_, err := r.turn(l, seconds)
+	return errors.Join(err, taking.Wait())
 }
 
 // latency offers a floor, and the toolgate that is measured against it, half of what the floor can take.

@@ -56,7 +56,7 @@ func (r *rig) holdStreams(c *contender, pids map[string]int) error {
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
-				streams, c.answered = append(streams, stream), c.answered+1
+				streams, c.answered = append(streams, stream), c.answered+3 // With the two of its handshake.
 			}
 			return err
 		})

@@ -53,9 +53,9 @@ type contender struct {
 	// token replaces the callers' own.
 	token string
 	pids  []int
-	// dir and service are set for a toolgate, and answered counts its good replies.
-	dir, service string
-	answered     int
+	// These are set for a toolgate, and answered counts its good replies.
+	dir, service, admin string
+	answered            int
 }
 
 func newRig(ctx context.Context, o options) (*rig, error) {
@@ -154,7 +154,7 @@ func (r *rig) gateway(name, command string, s size) (*contender, error) {
 }
 
 func (c *contender) env() []string {
-	return []string{"OTEL_SERVICE_NAME=" + c.service, "SERVER_KEY=bench-server-key-5f2c9a71d8e34b06", "TOOLGATE_KEY=" + strings.Repeat("k", 32)}
+	return []string{"TOOLGATE_PPROF=1", "OTEL_SERVICE_NAME=" + c.service, "SERVER_KEY=bench-server-key-5f2c9a71d8e34b06", "TOOLGATE_KEY=" + strings.Repeat("k", 32)}
 }
 
 // mesh is toolgate's own Envoy config, with a check that always says yes and the bare proxy.

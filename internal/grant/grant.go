@@ -5,6 +5,7 @@ package grant
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"toolgate/internal/access"
+	"toolgate/internal/bounded"
 	"toolgate/internal/identity"
 	"toolgate/internal/seal"
 )
@@ -29,19 +31,17 @@ const (
 
 // Grant is a yes from extauthz.
 type Grant struct {
-	Caller   *identity.Caller `json:"caller"`
-	Mode     access.Mode      `json:"mode"`
-	Required access.Mode      `json:"required"`
+	Caller         *identity.Caller
+	Mode, Required access.Mode
 	// Policy is the revision that decided.
-	Policy    string `json:"policy"`
-	RequestID string `json:"id"`
+	Policy, RequestID string
 	// Parent is the traceparent of extauthz's span, if no span of Envoy's
 	// joins the two services.
-	Parent string `json:"parent,omitempty"`
+	Parent string
 	// Start is when the request arrived, if that was in this process.
-	Start time.Time `json:"-"`
+	Start time.Time
 	// Expires is in Unix seconds, and is set by Sign.
-	Expires int64 `json:"exp"`
+	Expires int64
 }
 
 // Request is what a grant is good for.
@@ -55,34 +55,85 @@ func (r Request) binding() seal.Binding {
 	return seal.Binding{"grant", r.Method, r.Path, string(digest[:])}
 }
 
+// A header's value is these parts, in base64 and joined by dots. The signature
+// covers all that stands before it.
+const (
+	callerPart = iota
+	factsPart
+	signaturePart
+	parts
+)
+
+// Most of a grant is its caller, whose text is the same call after call.
+var (
+	written bounded.Recent[*identity.Caller, string]
+	read    bounded.Recent[string, *identity.Caller]
+)
+
+const maxRememberedBytes = 4 << 10
+
+var encoding = base64.RawURLEncoding.Strict()
+
 // Sign returns the header's value.
 func (g Grant) Sign(ring *seal.Ring, r Request) (string, error) {
-	g.Expires = time.Now().Add(Lifetime).Unix()
-	payload, err := json.Marshal(&g)
-	if err != nil {
-		return "", err
+	caller, known := written.Get(g.Caller)
+	if !known {
+		plain, err := json.Marshal(g.Caller)
+		if err != nil {
+			return "", err
+		}
+		if caller = encoding.EncodeToString(plain); len(caller) <= maxRememberedBytes {
+			written.Set(g.Caller, caller)
+		}
 	}
-	text := base64.RawURLEncoding.EncodeToString(payload) + "." + base64.RawURLEncoding.EncodeToString(ring.Sign(r.binding(), payload))
-	if len(text) > MaxBytes {
+	facts := binary.BigEndian.AppendUint64(make([]byte, 0, 128), uint64(time.Now().Add(Lifetime).Unix()))
+	// The request's id is last, since only it may hold a space.
+	facts = append(append(facts, byte(g.Mode), byte(g.Required)), g.Policy+" "+g.Parent+" "+g.RequestID...)
+	text := encoding.AppendEncode(append(append(make([]byte, 0, len(caller)+256), caller...), '.'), facts)
+	if text = encoding.AppendEncode(append(text, '.'), ring.Sign(r.binding(), text)); len(text) > MaxBytes {
 		return "", fmt.Errorf("the caller's identity takes %d bytes, over the limit of %d: have the issuer send fewer groups or claims", len(text), MaxBytes)
 	}
-	return text, nil
+	return string(text), nil
 }
+
+var errInvalid = errors.New("no valid grant: requests must pass extauthz whole, and both services need the same key")
 
 // Verify returns the grant in a header's value, if it is good for this request.
 func Verify(ring *seal.Ring, text string, r Request) (*Grant, error) {
-	encoded, signed, _ := strings.Cut(text, ".")
-	payload, errPayload := base64.RawURLEncoding.DecodeString(encoded)
-	signature, errSignature := base64.RawURLEncoding.Strict().DecodeString(signed)
-	if errPayload != nil || errSignature != nil || !ring.Verify(r.binding(), payload, signature) {
-		return nil, errors.New("no valid grant: requests must pass extauthz whole, and both services need the same key")
+	part := strings.SplitN(text, ".", parts)
+	if len(part) < parts {
+		return nil, errInvalid
 	}
-	g := new(Grant)
-	if err := json.Unmarshal(payload, g); err != nil {
-		return nil, fmt.Errorf("no valid grant: %w", err)
+	signature, err := encoding.DecodeString(part[signaturePart])
+	if err != nil || !ring.Verify(r.binding(), []byte(text[:len(text)-len(part[signaturePart])-1]), signature) {
+		return nil, errInvalid
 	}
+	const fixed = 10
+	facts, err := encoding.DecodeString(part[factsPart])
+	if err != nil || len(facts) < fixed {
+		return nil, errInvalid
+	}
+	g := &Grant{Expires: int64(binary.BigEndian.Uint64(facts)), Mode: access.Mode(facts[8]), Required: access.Mode(facts[9])}
 	if time.Now().Unix() > g.Expires {
 		return nil, errors.New("no valid grant: it has expired; check the services' clocks")
 	}
-	return g, nil
+	g.Policy, g.Parent, _ = strings.Cut(string(facts[fixed:]), " ")
+	g.Parent, g.RequestID, _ = strings.Cut(g.Parent, " ")
+	g.Caller, err = readCaller(part[callerPart])
+	return g, err
+}
+
+func readCaller(text string) (*identity.Caller, error) {
+	caller, known := read.Get(text)
+	if known {
+		return caller, nil
+	}
+	plain, err := encoding.DecodeString(text)
+	if err != nil || json.Unmarshal(plain, &caller) != nil || caller == nil {
+		return nil, errInvalid
+	}
+	if len(text) <= maxRememberedBytes {
+		read.Set(strings.Clone(text), caller)
+	}
+	return caller, nil
 }

@@ -4,9 +4,7 @@
 package h1
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -36,11 +34,7 @@ type Transport struct {
 // Do sends a request whose body is given apart.
 func (t *Transport) Do(ctx context.Context, r *http.Request, body []byte) (*http.Response, error) {
 	if t.Proxied || r.URL.Scheme != "http" || len(body) > maxBodyBytes || r.URL.Port() == "" || !httpguts.ValidHostHeader(r.Host) {
-		if r = r.WithContext(ctx); len(body) > 0 {
-			r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		}
-		return t.RoundTrip(r)
+		return t.delegate(ctx, r, body)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -78,7 +78,8 @@ func (v *Verifier) Verify(ctx context.Context, token, server string) (*Caller, e
 	if token == "" {
 		return nil, ErrNoToken
 	}
-	digest := sha256.Sum256([]byte(token))
+	var room [2048]byte // Spares most tokens a copy on the heap.
+	digest := sha256.Sum256(append(room[:0], token...))
 	if known, found := v.static[[16]byte(digest[:])]; found && subtle.ConstantTimeCompare(known.digest[:], digest[:]) == 1 {
 		return known.caller, nil
 	}

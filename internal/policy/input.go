@@ -30,7 +30,7 @@ var (
 // inputTerm builds Rego's input. A nil caller or arguments is left out.
 func inputTerm(q Question, caller, arguments *ast.Term) *ast.Term {
 	items := append(make([][2]*ast.Term, 0, 5),
-		item("server", ast.StringTerm(q.Server)),
+		item("server", ast.InternedTerm(q.Server)),
 		item("kind", ast.InternedTerm(string(q.Kind))),
 		item("name", ast.StringTerm(q.Name)))
 	if caller != nil {

@@ -79,7 +79,7 @@ func load(ctx context.Context, cfg *config.Config) (*Engine, error) {
 		callers:      newMemo[subject, *ast.Term](),
 		requirements: newMemo[subject, access.Mode](),
 		sights:       newMemo[call, sight](),
-		denials:      newMemo[call, string](),
+		denials:      newShortMemo[call, string](),
 	}
 	if e.revision, err = revision(append(texts, team.texts...), team.data); err != nil {
 		return nil, err

@@ -17,6 +17,8 @@ const (
 	// maxKeyBytes keeps large names and arguments, which seldom come twice,
 	// from pushing out the rest.
 	maxKeyBytes = 2 << 10
+	// smallKeyBytes is what is worth keeping twice.
+	smallKeyBytes = 256
 )
 
 // subject is what a question is about, in a form that can key a memo.
@@ -56,22 +58,39 @@ type memoKey[K any] interface {
 // memo remembers answers that never go stale: they end with their Engine, or
 // when more useful ones need the room. The zero memo remembers nothing.
 type memo[K memoKey[K], V any] struct {
+	recent *bounded.Recent[K, V]
+	// answers keeps those whose slot in recent has been taken.
 	answers bounded.Map[K, V]
 }
 
 func newMemo[K memoKey[K], V any]() memo[K, V] {
-	return memo[K, V]{bounded.New[K, V](memoBytes, bounded.Never)}
+	return memo[K, V]{new(bounded.Recent[K, V]), bounded.New[K, V](memoBytes, bounded.Never)}
+}
+
+// newShortMemo is for keys of which most never come again.
+func newShortMemo[K memoKey[K], V any]() memo[K, V] {
+	return memo[K, V]{recent: new(bounded.Recent[K, V])}
 }
 
 func (m memo[K, V]) get(key K) (value V, ok bool) {
 	if key.size() > maxKeyBytes {
 		return value, false
 	}
+	if value, ok = m.recent.Get(key); ok || m.answers == (bounded.Map[K, V]{}) {
+		return value, ok
+	}
 	return m.answers.Get(key)
 }
 
 func (m memo[K, V]) put(key K, value V, valueBytes int) {
-	if key.size() <= maxKeyBytes {
-		m.answers.Set(key.clone(), value, entryBytes+key.size()+valueBytes, 0)
+	if key.size() > maxKeyBytes {
+		return
+	}
+	kept := m.answers != (bounded.Map[K, V]{})
+	if key = key.clone(); key.size()+valueBytes <= maxKeyBytes && (!kept || key.size() <= smallKeyBytes) {
+		m.recent.Set(key, value)
+	}
+	if kept {
+		m.answers.Set(key, value, entryBytes+key.size()+valueBytes, 0)
 	}
 }

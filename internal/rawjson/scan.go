@@ -37,13 +37,18 @@ const ones = 0x0101010101010101
 func containerEnd(src []byte, at int) int {
 	depth, inString := 1, uint64(0)
 	for at++; ; {
+		// escaped is 1 if the last word ended in a backslash.
+		var escaped uint64
 		for ; at+8 <= len(src); at += 8 {
 			word := binary.LittleEndian.Uint64(src[at : at+8])
-			if x := word ^ ones*'\\'; (x-ones)&^x&(ones<<7) != 0 {
-				break // A backslash may hide a quote.
+			backslashes := equal(word, '\\')
+			hidden := backslashes<<8 | escaped
+			if backslashes&hidden != 0 {
+				break // One backslash hides another.
 			}
+			escaped = backslashes >> 56
 			// The product sums the quotes up to each byte: odd is inside a string.
-			quoted := quotes(word)*ones ^ inString
+			quoted := (equal(word, '"')&^hidden)*ones ^ inString
 			// Outside strings only brackets have bits 3, 4 and 6 set, and of
 			// those only the closing ones have bit 2.
 			brackets := word >> 3 & (word >> 4) & (word >> 6) & ones &^ quoted
@@ -55,6 +60,7 @@ func containerEnd(src []byte, at int) int {
 			}
 			inString = -(quoted >> 56 & 1)
 		}
+		at += int(escaped)
 		for stop := at + 8; at < stop; at++ {
 			switch c := src[at]; {
 			case c == '\\':
@@ -73,35 +79,49 @@ func containerEnd(src []byte, at int) int {
 	}
 }
 
-// quotes sets the lowest bit of each byte that is a quote.
-func quotes(word uint64) uint64 {
+// equal sets the lowest bit of each byte that is b.
+func equal(word, b uint64) uint64 {
 	const low = ones * 0x7f
-	x := word ^ ones*'"'
+	x := word ^ ones*b
 	return ^(x&low + low | x) >> 7 & ones
 }
 
 func stringEnd(valid []byte, at int) int {
 	// Short strings, and JSON inside a string, have a quote every few bytes:
-	// there a loop beats the set-up cost of IndexByte.
-	const shortRun = 24
-	at++
-	for {
-		for run := 0; run < shortRun; run++ {
+	// there words beat the set-up cost of IndexByte.
+	const plainWords = 4
+	for at++; ; {
+		var escaped uint64
+		plain := 0
+		for ; at+8 <= len(valid) && plain < plainWords; at += 8 {
+			word := binary.LittleEndian.Uint64(valid[at : at+8])
+			backslashes := equal(word, '\\')
+			hidden := backslashes<<8 | escaped
+			if backslashes&hidden != 0 {
+				break // One backslash hides another.
+			}
+			if closing := equal(word, '"') &^ hidden; closing != 0 {
+				return at + bits.TrailingZeros64(closing)/8 + 1
+			}
+			if escaped, plain = backslashes>>56, plain+1; backslashes != 0 {
+				plain = 0
+			}
+		}
+		if at += int(escaped); plain == plainWords {
+			// Go to the next quote, and back to the first of the backslashes before it.
+			quote := at + bytes.IndexByte(valid[at:], '"')
+			for quote > at && valid[quote-1] == '\\' {
+				quote--
+			}
+			at = quote
+		}
+		for stop := at + 8; at < stop; at++ {
 			switch valid[at] {
 			case '"':
 				return at + 1
 			case '\\':
 				at++
-				run = 0
 			}
-			at++
 		}
-		quote := at + bytes.IndexByte(valid[at:], '"')
-		// Go back to the first of the backslashes before it, where the loop
-		// can tell whether they escape it.
-		for quote > at && valid[quote-1] == '\\' {
-			quote--
-		}
-		at = quote
 	}
 }

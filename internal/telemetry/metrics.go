@@ -133,6 +133,9 @@ func methodLabel(method string) string {
 // errorLabel keeps only the JSON-RPC codes that a specification defines: a
 // server may take any other from a caller's arguments.
 func errorLabel(errorType string) string {
+	if errorType == "" {
+		return ""
+	}
 	code, err := strconv.Atoi(errorType)
 	if err != nil || code == -32700 || code >= -32603 && code <= -32600 || code >= -32042 && code <= -32000 {
 		return errorType

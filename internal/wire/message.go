@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"toolgate/internal/rawjson"
@@ -105,6 +106,16 @@ func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 // With returns the message with one top-level member replaced.
 func (m *Message) With(name string, value rawjson.Value) *Message {
 	return Split(m.Raw.With(name, value))
+}
+
+// WithResult is With for the result of a successful response, which it need not look for.
+func (m *Message) WithResult(result rawjson.Value) *Message {
+	start := cap(m.Raw) - cap(m.Result)
+	if len(m.Result) == 0 || result == nil || start <= 0 || start >= len(m.Raw) || &m.Raw[start] != &m.Result[0] {
+		return m.With("result", result)
+	}
+	raw := slices.Concat(m.Raw[:start], result, m.Raw[start+len(m.Result):])
+	return &Message{Raw: raw, ID: bytes.Clone(m.ID), Result: raw[start : start+len(result)]}
 }
 
 // ErrorCode returns the code of an error response, and 0 for other messages.

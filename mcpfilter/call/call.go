@@ -176,6 +176,6 @@ func (r Result) Value() rawjson.Value {
 
 // WithValue returns the response with another result.
 func (r Result) WithValue(value rawjson.Value) Result {
-	r.Message = r.Message.With("result", value)
+	r.Message = r.Message.WithResult(value)
 	return r
 }

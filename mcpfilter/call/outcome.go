@@ -3,6 +3,7 @@ package call
 import (
 	"bytes"
 	"crypto/sha256"
+	"slices"
 
 	"toolgate/internal/rawjson"
 )
@@ -27,6 +28,10 @@ func Define(raw rawjson.Value) *Definition {
 // words: by isError, or by a string that is not empty at errorKey, which is how
 // many servers report a dead backend.
 func Failure(result rawjson.Value, errorKey string) (words string, failed bool) {
+	// Searching is several times faster than walking, and an escape may hide a name.
+	if !slices.ContainsFunc([]string{"isError", errorKey, `\u`, `\/`}, func(sign string) bool { return sign != "" && bytes.Contains(result, []byte(sign)) }) {
+		return "", false
+	}
 	var content, structured rawjson.Value
 	for key, value := range result.Members() {
 		switch string(key.Bytes()) {

@@ -4,6 +4,7 @@ package lists
 
 import (
 	"context"
+	"strings"
 
 	"toolgate/internal/access"
 	"toolgate/internal/decide"
@@ -63,32 +64,57 @@ func event(ctx context.Context, c *call.Call, m *wire.Message) *wire.Message {
 	return m
 }
 
-func filter(ctx context.Context, c *call.Call, result rawjson.Value) (rawjson.Value, error) {
-	for _, list := range wire.Lists() {
-		items, ok := result.Only(list.Member)
-		if !ok || !items.Empty() && items.Kind() != rawjson.Array {
-			return nil, unreadable()
+// filter returns the same bytes if it has nothing to change.
+func filter(ctx context.Context, c *call.Call, result rawjson.Value) (_ rawjson.Value, err error) {
+	lists := wire.Lists()
+	var found [len(lists)]rawjson.Value
+	var scope rawjson.Value
+	for key, value := range result.Members() {
+		name := key.Text()
+		if name == "cacheScope" && scope == nil {
+			scope = value
 		}
+		for i, list := range lists {
+			if !strings.EqualFold(name, list.Member) {
+				continue
+			}
+			// Another reader might take the other of two.
+			if found[i] != nil || name != list.Member || !value.Empty() && value.Kind() != rawjson.Array {
+				return nil, unreadable()
+			}
+			found[i] = value
+		}
+	}
+	for i, items := range found {
 		if items == nil {
 			continue
 		}
-		var kept []rawjson.Value
-		for item := range items.Elements() {
-			name, _ := item.Only(list.Key)
-			ok, err := visible(ctx, c, list.Kind, name)
-			if err != nil {
-				return nil, err
-			}
-			if ok {
-				kept = append(kept, item)
-			}
+		kept, changed, err := keep(ctx, c, lists[i], items)
+		if err != nil {
+			return nil, err
 		}
-		result = result.With(list.Member, rawjson.List(kept...))
+		if changed {
+			result = result.With(lists[i].Member, rawjson.List(kept...))
+		}
 	}
-	if c.Request.Modern || result.Get("cacheScope") != nil {
+	if (c.Request.Modern || scope != nil) && !scope.Is("private") {
 		result = private(result)
 	}
 	return result, nil
+}
+
+func keep(ctx context.Context, c *call.Call, list wire.List, items rawjson.Value) (kept []rawjson.Value, changed bool, _ error) {
+	for item := range items.Elements() {
+		name, _ := item.Only(list.Key)
+		ok, err := visible(ctx, c, list.Kind, name)
+		if err != nil {
+			return nil, false, err
+		}
+		if changed = changed || !ok; ok {
+			kept = append(kept, item)
+		}
+	}
+	return kept, changed || items.Empty(), nil
 }
 
 // private keeps a shared cache from giving one caller's view to another.

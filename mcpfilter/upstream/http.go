@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"toolgate/internal/budget"
+	"toolgate/internal/h1"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
 )
@@ -53,18 +52,12 @@ func (l *httpLink) exchange(ctx context.Context, c *call.Call) (call.Result, err
 
 func (l *httpLink) request(ctx context.Context, method string, stream *eventStream) (call.Result, error) {
 	c := stream.call
-	// The request outlives the call just long enough to read a stream's end,
-	// without which the connection could not be used again.
-	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	detach := context.AfterFunc(ctx, cancel)
-	defer detach()
 	var body []byte
 	if method == http.MethodPost {
 		body = c.Request.Raw
 	}
-	response, err := l.endpoint.do(detached, c, method, &l.place, l.header(c, method, stream.after), body)
+	response, err := l.endpoint.do(ctx, c, method, &l.place, l.header(c, method, stream.after), body)
 	if err != nil {
-		cancel()
 		return call.Result{}, stream.ifResumed(err)
 	}
 	if c.Request.Method == wire.Initialize && method == http.MethodPost {
@@ -72,7 +65,6 @@ func (l *httpLink) request(ctx context.Context, method string, stream *eventStre
 	}
 	if response.StatusCode != http.StatusOK || wire.MediaType(response.Header.Get("Content-Type")) != wire.EventStream ||
 		!c.Request.Awaits() && method != http.MethodGet {
-		defer cancel()
 		defer func() { _ = response.Body.Close() }()
 		result, err := l.readReply(c, response)
 		if err == nil && stream.resumes > 0 && result.Status != 0 {
@@ -82,17 +74,11 @@ func (l *httpLink) request(ctx context.Context, method string, stream *eventStre
 	}
 	result, err := stream.read(ctx, response.Body)
 	if err != nil {
-		cancel()
+		_ = response.Body.Close()
+	} else {
+		h1.Drain(response)
 	}
-	go drain(response.Body, cancel)
 	return result, err
-}
-
-func drain(body io.ReadCloser, cancel context.CancelFunc) {
-	defer cancel()
-	defer time.AfterFunc(time.Second, cancel).Stop()
-	_, _ = io.CopyN(io.Discard, body, 4096) // Failing only costs the connection.
-	_ = body.Close()
 }
 
 func (l *httpLink) header(c *call.Call, method, after string) http.Header {
