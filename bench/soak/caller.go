@@ -28,6 +28,8 @@ type caller struct {
 	name, token string
 	// writer is false for a caller whose mode is read.
 	writer bool
+	// endEvery is how many calls it makes before it ends one of its sessions.
+	endEvery int
 	// turn says what comes next.
 	turn, id, writes int
 	sessions         map[string]string
@@ -40,9 +42,10 @@ type caller struct {
 	buffer  bytes.Buffer
 }
 
-func newCallers(n int) (callers []*caller) {
+func newCallers(n, calls int) (callers []*caller) {
 	for i := range n {
-		callers = append(callers, &caller{name: "caller-" + strconv.Itoa(i), token: rand.Text() + rand.Text(), writer: i%5 != 4, turn: 7 * i, sessions: map[string]string{}})
+		callers = append(callers, &caller{name: "caller-" + strconv.Itoa(i), token: rand.Text() + rand.Text(), writer: i%5 != 4,
+			endEvery: max(50, calls/mostEnded), turn: 7 * i, sessions: map[string]string{}})
 	}
 	return callers
 }

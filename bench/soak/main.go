@@ -59,7 +59,7 @@ func run(o options) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // It is a temporary folder.
-	s, callers := newServer(), newCallers(o.callers)
+	s, callers := newServer(), newCallers(o.callers, o.calls)
 	address, err := s.listen()
 	if err != nil {
 		return err

@@ -36,12 +36,13 @@ var mix = []kind{
 	{"read", ops, (*caller).read},
 }
 
-// endEvery is how many calls a caller makes before it ends one of its sessions.
-const endEvery = 50
+// mostEnded is how many sessions a run ends. toolgate keeps about 2 KB of each for a while, in
+// bounded tables: with many more, the filling of those could not be told from a leak.
+const mostEnded = 2000
 
 func (c *caller) next() error {
-	if c.turn++; c.turn%endEvery == 0 {
-		if err := c.end([...]string{ops, local, merged}[c.turn/endEvery%3]); err != nil {
+	if c.turn++; c.turn%c.endEvery == 0 {
+		if err := c.end([...]string{ops, local, merged}[c.turn/c.endEvery%3]); err != nil {
 			return fmt.Errorf("ending a session: %w", err)
 		}
 	}
