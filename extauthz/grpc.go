@@ -17,22 +17,23 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 
+	"toolgate/internal/budget"
 	"toolgate/internal/grant"
 	"toolgate/internal/tracectx"
 	"toolgate/internal/wire"
 )
 
-// headerRoom is what a CheckRequest may hold beside the body.
-const headerRoom = 1 << 20
-
 // GRPC returns a server of Envoy's v3 ext_authz service and of gRPC health.
 func (s *Service) GRPC() *grpc.Server {
 	const workers = 64 // Spares each check the growth of a new goroutine's stack.
+	const connectionWindow = 4 << 20
 	server := grpc.NewServer(
-		grpc.MaxRecvMsgSize(int(s.Current.Load().Config.Limits.RequestBytes)+headerRoom),
+		// A check gets a wider window only once the budget has room for it.
+		grpc.StaticStreamWindowSize(budget.Free),
+		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.NumStreamWorkers(workers),
 	)
-	authv3.RegisterAuthorizationServer(server, s)
+	s.register(server)
 	healthy := health.NewServer()
 	healthy.SetServingStatus(authv3.Authorization_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	grpc_health_v1.RegisterHealthServer(server, healthy)

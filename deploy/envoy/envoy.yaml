@@ -8,12 +8,27 @@ overload_manager:
     triggers:
     - name: envoy.resource_monitors.fixed_heap
       threshold:
-        value: 0.9
+        value: 0.6
   - name: envoy.overload_actions.stop_accepting_requests
     triggers:
     - name: envoy.resource_monitors.fixed_heap
       threshold:
         value: 0.95
+  - name: envoy.overload_actions.reset_high_memory_stream
+    triggers:
+    - name: envoy.resource_monitors.fixed_heap
+      scaled:
+        saturation_threshold: 0.7
+        scaling_threshold: 0.5
+  buffer_factory_config:
+    minimum_account_to_track_power_of_two: 17
+  loadshed_points:
+  - name: envoy.load_shed_points.http1_server_abort_dispatch
+    triggers:
+    - name: envoy.resource_monitors.fixed_heap
+      threshold:
+        value: 0.7
+  refresh_interval: 0.050s
   resource_monitors:
   - name: envoy.resource_monitors.fixed_heap
     typed_config:
@@ -147,6 +162,19 @@ static_resources:
             max_concurrent_streams: 100
           local_reply_config:
             mappers:
+            - body_format_override:
+                content_type: application/json
+                text_format_source:
+                  inline_string: '{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"toolgate
+                    is short of memory: try again shortly"}}'
+              filter:
+                extension_filter:
+                  name: envoy.access_loggers.extension_filters.cel
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                    expression: response.code_details != 'ext_authz_denied' && response.code_details
+                      == 'overload'
+              status_code: 503
             - body_format_override:
                 content_type: application/json
                 text_format_source:

@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"fmt"
+	"time"
 
 	bootstrapv3 "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -11,6 +12,7 @@ import (
 	connectionsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/resource_monitors/downstream_connections/v3"
 	heapv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/resource_monitors/fixed_heap/v3"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 const (
@@ -21,6 +23,8 @@ const (
 	// The heap is capped at minHeapBytes, or at bodiesInHeap of the largest bodies if that is more.
 	minHeapBytes = 1 << 30
 	bodiesInHeap = 64
+	// heapInterval is how often the heap is measured. It can grow by a gigabyte in the default second.
+	heapInterval = 50 * time.Millisecond
 )
 
 // Files returns Envoy's configuration by file name: "envoy.yaml", and with TLS a side file that must be put in o.Dir.
@@ -87,21 +91,32 @@ func overloadManager(o Options) *overloadv3.OverloadManager {
 	monitor := func(name string, config proto.Message) *overloadv3.ResourceMonitor {
 		return &overloadv3.ResourceMonitor{Name: name, ConfigType: &overloadv3.ResourceMonitor_TypedConfig{TypedConfig: pack(config)}}
 	}
-	action := func(name string, heapShare float64) *overloadv3.OverloadAction {
-		return &overloadv3.OverloadAction{Name: name, Triggers: []*overloadv3.Trigger{{
+	above := func(heapShare float64) []*overloadv3.Trigger {
+		return []*overloadv3.Trigger{{
 			Name:         heap,
 			TriggerOneof: &overloadv3.Trigger_Threshold{Threshold: &overloadv3.ThresholdTrigger{Value: heapShare}},
-		}}}
+		}}
 	}
 	return &overloadv3.OverloadManager{
+		RefreshInterval: durationpb.New(heapInterval),
 		ResourceMonitors: []*overloadv3.ResourceMonitor{
 			monitor(heap, &heapv3.FixedHeapConfig{MaxHeapSizeBytes: uint64(max(minHeapBytes, bodiesInHeap*o.RequestBytes))}),
 			monitor("envoy.resource_monitors.global_downstream_max_connections",
 				&connectionsv3.DownstreamConnectionsConfig{MaxActiveDownstreamConnections: int64(o.Connections)}),
 		},
 		Actions: []*overloadv3.OverloadAction{
-			action("envoy.overload_actions.shrink_heap", 0.90),
-			action("envoy.overload_actions.stop_accepting_requests", 0.95),
+			{Name: "envoy.overload_actions.shrink_heap", Triggers: above(0.60)},
+			{Name: "envoy.overload_actions.stop_accepting_requests", Triggers: above(0.95)},
+			{Name: "envoy.overload_actions.reset_high_memory_stream", Triggers: []*overloadv3.Trigger{{
+				Name:         heap,
+				TriggerOneof: &overloadv3.Trigger_Scaled{Scaled: &overloadv3.ScaledTrigger{ScalingThreshold: 0.50, SaturationThreshold: 0.70}},
+			}}},
+		},
+		// Refusing new requests does not stop the bodies of those that have begun. These
+		// end them: HTTP/2 streams that hold 2^17 bytes or more, and any HTTP/1 request.
+		BufferFactoryConfig: &overloadv3.BufferFactoryConfig{MinimumAccountToTrackPowerOfTwo: 17},
+		LoadshedPoints: []*overloadv3.LoadShedPoint{
+			{Name: "envoy.load_shed_points.http1_server_abort_dispatch", Triggers: above(0.70)},
 		},
 	}
 }

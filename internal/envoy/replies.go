@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	celv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/filters/cel/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
 // JSON-RPC's error codes.
@@ -19,7 +21,11 @@ const (
 
 // localReplies words Envoy's own answers as JSON-RPC errors. The first match wins.
 func localReplies(requestBytes int64) *hcmv3.LocalReplyConfig {
+	// Envoy's own status for a request that it sheds midway is 500.
+	shed := reply("response.code_details == 'overload'", internalError, "toolgate is short of memory: try again shortly")
+	shed.StatusCode = wrapperspb.UInt32(http.StatusServiceUnavailable)
 	return &hcmv3.LocalReplyConfig{Mappers: []*hcmv3.ResponseMapper{
+		shed,
 		reply("response.code == 413", invalidRequest,
 			fmt.Sprintf("the request body is larger than %d bytes (limits.requestBytes)", requestBytes)),
 		reply("response.code == 408", invalidRequest, "the request timed out"),
@@ -80,6 +86,7 @@ func withCORS(replies *hcmv3.LocalReplyConfig, origins []string) *hcmv3.LocalRep
 			Filter: &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_AndFilter{
 				AndFilter: &accesslogv3.AndFilter{Filters: []*accesslogv3.AccessLogFilter{trusted, mapper.Filter}},
 			}},
+			StatusCode:         mapper.StatusCode,
 			BodyFormatOverride: mapper.BodyFormatOverride,
 			HeadersToAdd:       headers,
 		})

@@ -1,0 +1,83 @@
+package extauthz
+
+import (
+	"encoding/binary"
+
+	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/status"
+
+	"toolgate/internal/budget"
+	"toolgate/internal/wire"
+)
+
+// headerRoom is what a CheckRequest may hold beside the body.
+const headerRoom = 1 << 20
+
+// framed is gRPC's own stream. RecvMsg would take in a whole message before
+// its size could be charged to the budget.
+type framed interface {
+	ReadMessageHeader(header []byte) error
+	Read(n int) (mem.BufferSlice, error)
+}
+
+// receiver serves Check within limits.bufferBytes.
+type receiver struct {
+	service *Service
+	codec   encoding.CodecV2
+	memory  budget.Budget
+}
+
+func (s *Service) register(server *grpc.Server) {
+	r, description := &receiver{service: s, codec: encoding.GetCodecV2(proto.Name)}, authv3.Authorization_ServiceDesc
+	description.Methods, description.Streams = nil, []grpc.StreamDesc{{StreamName: "Check", Handler: r.serve}}
+	server.RegisterService(&description, s)
+}
+
+func (r *receiver) serve(_ any, stream grpc.ServerStream) error {
+	source, ok := grpc.ServerTransportStreamFromContext(stream.Context()).(framed)
+	if !ok {
+		return status.Error(codes.Internal, "this version of gRPC does not tell a message's size")
+	}
+	var prefix [5]byte
+	if err := source.ReadMessageHeader(prefix[:]); err != nil {
+		return err
+	}
+	if prefix[0] != 0 {
+		return status.Error(codes.Unimplemented, "send the check uncompressed")
+	}
+	limits, size := r.service.Current.Load().Config.Limits, int64(binary.BigEndian.Uint32(prefix[1:]))
+	if size > int64(limits.RequestBytes)+headerRoom {
+		return status.Error(codes.ResourceExhausted, "the check is over the limit (limits.requestBytes)")
+	}
+	account := r.memory.Open(int64(limits.BufferBytes))
+	defer account.Close()
+	if account.Take(size) != nil {
+		v := verdict{request: new(wire.Request)}
+		r.service.refuse(request{}, &v, wire.Busy())
+		return stream.SendMsg(toEnvoy(v, ""))
+	}
+	in, err := r.read(source, int(size))
+	if err != nil {
+		return err
+	}
+	out, err := r.service.Check(stream.Context(), in)
+	if err != nil {
+		return err
+	}
+	return stream.SendMsg(out)
+}
+
+func (r *receiver) read(source framed, size int) (*authv3.CheckRequest, error) {
+	data, err := source.Read(size)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Free()
+	in := new(authv3.CheckRequest)
+	return in, r.codec.Unmarshal(data, in)
+}
