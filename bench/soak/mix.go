@@ -36,9 +36,9 @@ var mix = []kind{
 	{"read", ops, (*caller).read},
 }
 
-// mostEnded is how many sessions a run ends. toolgate keeps about 2 KB of each for a while, in
-// bounded tables: with many more, the filling of those could not be told from a leak.
-const mostEnded = 2000
+// mostEnded is how many sessions a run ends. toolgate remembers each for a week, in
+// a bounded table: with many more, the filling of that could not be told from a leak.
+const mostEnded = 10_000
 
 func (c *caller) next() error {
 	if c.turn++; c.turn%c.endEvery == 0 {

@@ -36,6 +36,10 @@ func (m *Memory) Swap(_ context.Context, session, server string, old, note []byt
 	if now, _ := m.notes.Get(key); !bytes.Equal(now, old) {
 		return false
 	}
-	m.notes.Set(key, note, len(key)+len(note), SessionLifetime)
+	if note == nil {
+		m.notes.Delete(key)
+	} else {
+		m.notes.Set(key, note, len(key)+len(note), SessionLifetime)
+	}
 	return true
 }

@@ -42,6 +42,7 @@ type Sessions interface {
 	// Load returns a session's note for a server, or nil, and whether it has ended.
 	Load(ctx context.Context, session, server string) (note []byte, ended bool)
 	// Swap replaces that note if it is still old, and reports whether it was.
+	// nil removes it.
 	Swap(ctx context.Context, session, server string, old, note []byte) bool
 }
 

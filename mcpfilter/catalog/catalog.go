@@ -92,6 +92,9 @@ func (k *Catalog) Learn(ctx context.Context, c *call.Call, next call.Handler) (c
 		}
 		return m, nil
 	})
+	if c.Request.Method == wire.EndSession && c.Session != nil {
+		k.lists.Delete(keyOf(c))
+	}
 	if c.Request.Method != wire.ListTools {
 		return next(ctx, c)
 	}

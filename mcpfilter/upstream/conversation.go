@@ -205,8 +205,12 @@ func (s *server) endSession(ctx context.Context, c *call.Call) (call.Result, err
 	cv := s.conversation(c)
 	s.conversations.Delete(cv.conversationKey)
 	l, _, _ := cv.state()
-	if n, _, _ := s.load(ctx, c, cv); n.Upstream != "" {
+	n, sealed, _ := s.load(ctx, c, cv)
+	if n.Upstream != "" {
 		l = n.link()
+	}
+	if sealed != nil {
+		s.Sessions.Swap(ctx, cv.session, cv.server, sealed, nil)
 	}
 	cv.update(func() bool { return true })
 	return s.hangUp(ctx, c, l)
