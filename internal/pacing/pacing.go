@@ -12,7 +12,7 @@ import (
 
 const (
 	// The heap may grow by headroom between collections, or by leastPercent if that is more.
-	headroom     = 32 << 20
+	headroom     = 24 << 20
 	leastPercent = 50
 	// Go keeps a heap of 4 MB for each 100 percent, whatever is live.
 	mostPercent = 800
