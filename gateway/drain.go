@@ -9,19 +9,19 @@ import (
 )
 
 // leaveNotice is how long a replica fails its health check before it closes its
-// port, which resets the connections that Envoy has yet to accept.
+// port, which resets the connections that have yet to be accepted.
 const leaveNotice = time.Second
 
-// drainEnvoy is the step of a shutdown in which Envoy stops taking requests and
+// drain is the step of a shutdown in which Envoy, if there is one, stops taking requests and
 // finishes those that it has, while the services behind it still answer.
-func (p *process) drainEnvoy(adminSocket string) server {
+func (p *process) drain(adminSocket string) server {
 	return server{stop: func(ctx context.Context) {
-		if adminSocket == "" {
-			return
-		}
 		if p.shared != nil {
 			p.filter.Drain()
 			time.Sleep(leaveNotice)
+		}
+		if adminSocket == "" {
+			return
 		}
 		if err := envoy.Drain(ctx, adminSocket); err != nil {
 			p.Log.Debug("draining Envoy", "error", err)

@@ -52,7 +52,7 @@ func Serve(ctx context.Context, o Options) error {
 	}
 	server := p.serveHTTP(listener, p.check.Guard(p.filter))
 	p.ready("serve", p.url(listener.Addr().String()))
-	return run(ctx, server)
+	return run(ctx, p.drain(""), server)
 }
 
 // Extauthz runs the check alone, for an Envoy that someone else runs.
@@ -92,5 +92,5 @@ func Filter(ctx context.Context, o Options, address string) error {
 	}
 	server := p.serveHTTP(listener, p.filter)
 	p.ready("mcpfilter", listener.Addr().String())
-	return run(ctx, p.drainEnvoy(o.EnvoyAdmin), server)
+	return run(ctx, p.drain(o.EnvoyAdmin), server)
 }

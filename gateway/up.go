@@ -69,7 +69,7 @@ func (p *process) supervise(proxy *envoy.Process, adminSocket string) server {
 	return server{
 		failed: background(func() error { return fmt.Errorf("envoy ended: %w", <-proxy.Done()) }),
 		stop: func(ctx context.Context) {
-			p.drainEnvoy(adminSocket).stop(ctx)
+			p.drain(adminSocket).stop(ctx)
 			if err := proxy.Stop(ctx); err != nil {
 				p.Log.Warn("stopping Envoy", "error", err)
 			}

@@ -46,12 +46,17 @@ func play(role string, args []string) error {
 }
 
 func bareProxy(server string) http.Handler {
-	return &httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Rewrite:    func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", server },
 		Transport:  &http.Transport{MaxIdleConnsPerHost: 256},
 		BufferPool: &buffers{sync.Pool{New: func() any { return new([32 << 10]byte) }}},
 		ErrorLog:   log.New(io.Discard, "", 0),
 	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Or a reply that overtakes the end of its request would have its connection dropped.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})
 }
 
 type buffers struct{ pool sync.Pool }

@@ -118,7 +118,7 @@ func openSession(c *contender, token string) (session string, _ error) {
 	return session, nil
 }
 
-// turn counts only the right replies, and fails if a gateway gives any other.
+// turn fails on any reply that is not the right one.
 func (r *rig) turn(l *load, seconds int) (t turn, _ error) {
 	before := cpuTime(l.pids)
 	out, err := exec.CommandContext(r.ctx, "wrk", "-t1", fmt.Sprint("-c", connections), fmt.Sprint("-d", seconds), "--timeout", "10s", "-s", filepath.Join(r.dir, "load.lua"),
@@ -133,8 +133,7 @@ func (r *rig) turn(l *load, seconds int) (t turn, _ error) {
 	var good, bad int
 	var duration float64
 	_, unread := fmt.Sscan(result, &good, &bad, &duration, &t.p50, &t.p99)
-	// httputil.ReverseProxy now and then drops a connection whose reply overtakes the end of its request.
-	if tolerated := (l.name == proxyFloor || l.name == meshFloor) && bad <= 2+good/200; err != nil || unread != nil || bad > 0 && !tolerated || good == 0 {
+	if err != nil || unread != nil || bad > 0 || good == 0 {
 		return t, errors.Join(err, fmt.Errorf("%s gave %d good replies and %d others:\n%s", l.name, good, bad, out))
 	}
 	l.answered += good

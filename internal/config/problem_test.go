@@ -57,7 +57,7 @@ func TestFaultsNameTheirPlaceAndFixButNoSecret(t *testing.T) {
 		{"servers: {a__b: {url: http://a}}", "must not hold __"},
 		{"servers: {a.b: {url: http://a}}", "letters, digits"},
 		{"servers: {healthz: {url: http://a}}", "own paths"},
-		{"servers: {a: {}}", "needs the key url"},
+		{"servers: {a: {}}", "needs exactly one of the keys url and command"},
 		{"servers: {a: {url: ftp://a}}", "http:// or https://"},
 		{"servers: {a: {url: 'https://u:" + pasted + "@a'}}", "user or password"},
 		{"servers: {a: {url: http://a, tls: {caFile: c}}}", "no effect"},

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// The heap may grow by headroom between collections, or by leastPercent if that is more.
-	headroom     = 24 << 20
-	leastPercent = 50
+	// Between collections the heap may grow by headroom and by what is live in it.
+	// Go would add the size of all stacks too.
+	headroom = 24 << 20
 	// Go keeps a heap of 4 MB for each 100 percent, whatever is live.
 	mostPercent = 800
 )
@@ -28,11 +28,11 @@ func Start() {
 func adjust(int) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(samples)
-	live := uint64(1)
+	scanned := uint64(1)
 	for _, sample := range samples {
-		live += sample.Value.Uint64()
+		scanned += sample.Value.Uint64()
 	}
-	debug.SetGCPercent(int(min(max(100*headroom/live, leastPercent), mostPercent)))
+	debug.SetGCPercent(int(min(100*(headroom+samples[0].Value.Uint64())/scanned+1, mostPercent)))
 	// The next collection frees this object, and so calls again.
 	runtime.AddCleanup(new([32]byte), adjust, 0)
 }

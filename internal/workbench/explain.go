@@ -103,6 +103,11 @@ func requiredSource(cfg *config.Config, server *config.Server, q policy.Question
 	for i, rule := range slices.Backward(server.Rules[q.Kind]) {
 		if rule.Mode != access.None && rule.Matches(q.Name) {
 			detail := fmt.Sprintf("servers.%s.%ss[%d], match %q", server.Name, q.Kind, i, rule.Match)
+			if q.Kind == access.Tool && server.Composite(q.Name) != nil {
+				detail = "the composite's steps"
+			} else if q.Kind == access.Tool && server.IsBrokerTool(q.Name) {
+				detail = "the broker's own tool"
+			}
 			return Source{From: "entry", Mode: rule.Mode, Detail: detail, File: short(cfg.File), Line: rule.Line}
 		}
 	}

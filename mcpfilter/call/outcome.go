@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"toolgate/internal/rawjson"
 )
@@ -28,8 +29,9 @@ func Define(raw rawjson.Value) *Definition {
 // words: by isError, or by a string that is not empty at errorKey, which is how
 // many servers report a dead backend.
 func Failure(result rawjson.Value, errorKey string) (words string, failed bool) {
-	// Searching is several times faster than walking, and an escape may hide a name.
-	if !slices.ContainsFunc([]string{"isError", errorKey, `\u`, `\/`}, func(sign string) bool { return sign != "" && bytes.Contains(result, []byte(sign)) }) {
+	// Searching is several times faster than walking. Only \u00 can hide a plain name.
+	plain := !strings.ContainsFunc(errorKey, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"/\`, r) })
+	if plain && !slices.ContainsFunc([]string{"isError", errorKey, "u00"}, func(sign string) bool { return sign != "" && bytes.Contains(result, []byte(sign)) }) {
 		return "", false
 	}
 	var content, structured rawjson.Value

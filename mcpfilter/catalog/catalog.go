@@ -33,7 +33,9 @@ type Catalog struct {
 	fetch       call.Handler
 	lists       bounded.Map[key, *list]
 	definitions bounded.Map[[32]byte, *call.Definition]
-	fetching    singleflight.Group
+	// wholes has the tools of lists of one page, by their hash. Most callers get the same.
+	wholes   bounded.Map[[32]byte, map[string]*call.Definition]
+	fetching singleflight.Group
 	// changed holds, for each server, when it last said that its tools changed.
 	changed sync.Map
 	// reported holds the servers whose tools the log has described.
@@ -57,6 +59,7 @@ func New(log *slog.Logger, fetch call.Handler) *Catalog {
 	return &Catalog{
 		log: log, fetch: fetch,
 		lists:       bounded.New[key, *list](maxBytes, bounded.SinceSet),
+		wholes:      bounded.New[[32]byte, map[string]*call.Definition](maxBytes, bounded.SinceUse),
 		definitions: bounded.New[[32]byte, *call.Definition](maxBytes, bounded.SinceUse),
 	}
 }
@@ -105,13 +108,27 @@ func (k *Catalog) Learn(ctx context.Context, c *call.Call, next call.Handler) (c
 		if earlier := k.current(c); earlier != nil && !first {
 			l = &list{tools: maps.Clone(earlier.tools), learned: earlier.learned, weight: earlier.weight}
 		}
-		k.add(l, tools)
-		k.lists.Set(keyOf(c), l, l.weight, lifetime)
-		if result.Value().Get("nextCursor").Text() == "" {
+		last := result.Value().Get("nextCursor").Text() == ""
+		if first && last {
+			k.addWhole(l, tools)
+		} else {
+			k.add(l, tools)
+		}
+		if k.lists.Set(keyOf(c), l, l.weight, lifetime); last {
 			k.report(ctx, c, l)
 		}
 	}
 	return result, err
+}
+
+func (k *Catalog) addWhole(l *list, tools rawjson.Value) {
+	digest := sha256.Sum256(tools)
+	if known, found := k.wholes.Get(digest); found {
+		l.tools, l.weight = known, 256
+		return
+	}
+	k.add(l, tools)
+	k.wholes.Set(digest, l.tools, len(tools), 2*lifetime)
 }
 
 func (k *Catalog) add(l *list, tools rawjson.Value) (added []*call.Definition) {

@@ -59,9 +59,10 @@ type httpStatus int
 func (s httpStatus) Error() string { return "HTTP status " + strconv.Itoa(int(s)) }
 
 // noMemory sheds a call whose result there is no room for. A client may send a
-// request again after a 503, so one that may have written gets a fault.
-func noMemory(c *call.Call) error {
-	if harmless(c) && !c.Inside {
+// request again after a 503, so one that may have written gets a fault, as does
+// one whose stream has begun.
+func noMemory(c *call.Call, streaming bool) error {
+	if harmless(c) && !c.Inside && !streaming {
 		busy := wire.Busy()
 		busy.Relayed = true
 		return busy

@@ -138,7 +138,7 @@ func (l *httpLink) readReply(c *call.Call, response *http.Response) (call.Result
 	if errors.Is(err, wire.ErrTooLarge) {
 		return call.Result{}, tooLarge(c)
 	} else if errors.Is(err, budget.ErrSpent) {
-		return call.Result{}, noMemory(c)
+		return call.Result{}, noMemory(c, false)
 	} else if err != nil {
 		return call.Result{}, cutOff(c, err)
 	}

@@ -168,6 +168,9 @@ func (m *mux) await(ctx context.Context, c *call.Call, w *waiter) (call.Result, 
 				return call.Result{}, context.Canceled
 			}
 			if message.IsResponse() {
+				if c.Memory.Take(int64(len(message.Raw))) != nil {
+					return call.Result{}, noMemory(c, true)
+				}
 				return call.Result{Message: message.With("id", w.request.ID)}, nil
 			}
 			if err := c.Emit(call.Event{Message: message}); err != nil {

@@ -53,7 +53,7 @@ func (s *eventStream) read(ctx context.Context, body io.Reader) (call.Result, er
 			return call.Result{}, tooLarge(c)
 		case errors.Is(err, budget.ErrSpent):
 			meter.Forget()
-			return call.Result{}, noMemory(c)
+			return call.Result{}, noMemory(c, true)
 		case err != nil && !c.Request.Awaits():
 			meter.Forget()
 			return call.Result{}, nil
