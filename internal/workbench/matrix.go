@@ -3,6 +3,7 @@ package workbench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -63,6 +64,11 @@ func NewMatrix(ctx context.Context, cfg *config.Config, names []string, view Vie
 		table := Table{Server: name, Source: tools.Source, Note: tools.Note, Callers: view.Who}
 		if view.Who == nil {
 			table.Callers = everyone(cfg, server)
+		}
+		for _, composite := range server.Composites {
+			if !slices.Contains(tools.Names, composite.Name) {
+				tools.Names = append(tools.Names, composite.Name)
+			}
 		}
 		for _, tool := range tools.Names {
 			if err := table.add(ctx, engine, policy.Question{Server: name, Kind: access.Tool, Name: tool, At: view.At}); err != nil {

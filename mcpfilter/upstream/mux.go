@@ -44,7 +44,9 @@ type mux struct {
 	asked bounded.Map[string, string]
 	// subscribers has the holders that are subscribed to each URI.
 	subscribers map[string]map[string]bool
-	used        time.Time
+	// subscribed counts the subscriptions since they were last counted whole.
+	subscribed int
+	used       time.Time
 	// retired is set if it takes no more calls, and closes after the last.
 	retired bool
 }
@@ -241,36 +243,6 @@ func (m *mux) tell(message *wire.Message) {
 		defer cancel()
 		_ = m.write(ctx, nil, message.Raw) // If it is lost the server only waits longer.
 	}()
-}
-
-// subscribe notes whether a holder wants a URI, and reports whether anyone then does.
-func (m *mux) subscribe(holder, uri string, wants bool) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if wants {
-		if m.subscribers[uri] == nil {
-			m.subscribers[uri] = map[string]bool{}
-		}
-		m.subscribers[uri][holder] = true
-	} else if delete(m.subscribers[uri], holder); len(m.subscribers[uri]) == 0 {
-		delete(m.subscribers, uri)
-	}
-	return m.subscribers[uri] != nil
-}
-
-// release lets go of what a holder has.
-func (m *mux) release(holder string) {
-	m.mu.Lock()
-	uris := slices.Collect(maps.Keys(m.subscribers))
-	m.mu.Unlock()
-	for _, uri := range uris {
-		if !m.subscribe(holder, uri, false) && !m.exclusive {
-			m.tell(wire.NewRequest(call.NewID(), wire.Unsubscribe, rawjson.Of("uri", rawjson.Quote(uri))))
-		}
-	}
-	if m.exclusive {
-		m.retire()
-	}
 }
 
 // retire closes the channel as soon as no call is in flight. A subscription is none.

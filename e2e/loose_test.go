@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"toolgate/e2e/harness"
+)
+
+func TestAStringThatAServerMayReadAsJSONIsRefused(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{})
+		defineEcho(srv, "get_loosely", `{"type":"object","properties":{"plain":{"type":"string"},`+
+			`"either":{"anyOf":[{"type":"string"},{"type":"array"},{"type":"object"},{"type":"null"}]}}}`)
+		c := gw.Legacy(t, "ops", harness.Reader)
+		for _, text := range []string{`null`, ` null `, `["a"]`, "\n[]", `{"env":"prod"}`} {
+			c.Call("get_loosely", `{"either":`+harness.Quote(text)+`}`).WantToolError(invalidArguments)
+			c.Call("get_loosely", `{"plain":`+harness.Quote(text)+`}`).WantOK()
+		}
+		wantUnseen(t, srv, `"either":`)
+		for _, text := range []string{`nullable`, `[draft] notes`, `7`} {
+			c.Call("get_loosely", `{"either":`+harness.Quote(text)+`}`).WantOK()
+		}
+	})
+}
+
+func TestOnePageOfAServersOwnIsNeverTakenForAll(t *testing.T) {
+	var items []string
+	for i := range 100 {
+		items = append(items, fmt.Sprintf(`{"id":%d,"body":"long"}`, i))
+	}
+	page := harness.Returns(harness.TextResult(`{"tickets":[` + strings.Join(items, ",") + `],"pagination":{"total":250,"next_page":2}}`))
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{},
+			`tools: [{match: "get_*", mode: read, lean: {items: tickets, fields: [id], limit: 10}}, {match: get_by_skip, lean: {paged: true}}]`)
+		for _, parameter := range []string{"page", "pagination", "skip"} {
+			srv.Define(`{"name":"get_by_`+parameter+`","inputSchema":{"type":"object","properties":{"`+parameter+`":{}}}}`, page)
+		}
+		c := gw.Legacy(t, "ops", harness.Reader)
+		for _, parameter := range []string{"page", "pagination", "skip"} {
+			tool := "get_by_" + parameter
+			wantEqual(t, "the parameters", listedTool(c, tool).Get("inputSchema.properties.@keys").Raw, `["`+parameter+`","verbose","fields"]`)
+			got := gjson.Get(c.Call(tool, `{}`).WantOK().Text(), `[items.#,items.99,rest,total,next_offset]`).Raw
+			wantEqual(t, tool, got, `[100,{"id":99},{"pagination":{"total":250,"next_page":2}}]`)
+		}
+	})
+}

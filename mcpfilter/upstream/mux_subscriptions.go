@@ -1,0 +1,66 @@
+package upstream
+
+import (
+	"maps"
+	"slices"
+
+	"toolgate/internal/rawjson"
+	"toolgate/internal/wire"
+	"toolgate/mcpfilter/call"
+)
+
+// maxSubscriptions is how many a channel has before it forgets those of the
+// sessions that are not listening, which most likely were abandoned.
+const maxSubscriptions = 10_000
+
+// subscribe notes whether a holder wants a URI, and reports whether anyone then does.
+func (m *mux) subscribe(holder, uri string, wants bool) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if wants {
+		if m.subscribed++; m.subscribed > maxSubscriptions {
+			m.forgetDeaf()
+		}
+		if m.subscribers[uri] == nil {
+			m.subscribers[uri] = map[string]bool{}
+		}
+		m.subscribers[uri][holder] = true
+	} else if delete(m.subscribers[uri], holder); len(m.subscribers[uri]) == 0 {
+		delete(m.subscribers, uri)
+	}
+	return m.subscribers[uri] != nil
+}
+
+// release lets go of what a holder has.
+func (m *mux) release(holder string) {
+	m.mu.Lock()
+	uris := slices.Collect(maps.Keys(m.subscribers))
+	m.mu.Unlock()
+	for _, uri := range uris {
+		if !m.subscribe(holder, uri, false) && !m.exclusive {
+			m.tell(wire.NewRequest(call.NewID(), wire.Unsubscribe, rawjson.Of("uri", rawjson.Quote(uri))))
+		}
+	}
+	if m.exclusive {
+		m.retire()
+	}
+}
+
+// forgetDeaf needs the lock.
+func (m *mux) forgetDeaf() {
+	listening := map[string]bool{}
+	for _, w := range m.listeners {
+		listening[w.holder] = true
+	}
+	kept := 0
+	for _, holders := range m.subscribers {
+		kept += len(holders)
+	}
+	if m.subscribed = 0; kept <= maxSubscriptions {
+		return
+	}
+	maps.DeleteFunc(m.subscribers, func(_ string, holders map[string]bool) bool {
+		maps.DeleteFunc(holders, func(holder string, _ bool) bool { return !listening[holder] })
+		return len(holders) == 0
+	})
+}
