@@ -174,7 +174,7 @@ func writeConfig(file string, text []byte, replace bool) error {
 	if replace {
 		target += "." + rand.Text()
 	}
-	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // It is meant to be reviewed, and holds no secret.
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) // It is meant to be reviewed, and holds no secret.
 	if err != nil {
 		return err
 	}

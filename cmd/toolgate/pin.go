@@ -113,7 +113,7 @@ func liveLock(ctx context.Context, o gateway.Options, name string) (*pins.Lock, 
 func writeLock(path string, lock *pins.Lock) error {
 	data, err := lock.Marshal()
 	if err == nil {
-		err = os.WriteFile(path+".new", data, 0o644) //nolint:gosec // It is meant to be reviewed, and holds no secret.
+		err = os.WriteFile(path+".new", data, 0o644) // It is meant to be reviewed, and holds no secret.
 	}
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	clientSecret = "cs/9d41+e07b5a2c86f3" //nolint:gosec // A test's own.
+	clientSecret = "cs/9d41+e07b5a2c86f3" // A test's own.
 	tokenPrefix  = "minted-"
 )
 

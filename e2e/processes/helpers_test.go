@@ -78,10 +78,10 @@ func await(t *testing.T, gw *harness.Gateway, text string, n int) {
 func awaitEnd(t *testing.T, pid string) {
 	t.Helper()
 	harness.Eventually(t, "process "+pid+" ends", func() bool {
-		if stat, err := os.ReadFile(filepath.Join("/proc", pid, "stat")); err == nil { //nolint:gosec // The test's own process.
+		if stat, err := os.ReadFile(filepath.Join("/proc", pid, "stat")); err == nil { // The test's own process.
 			return strings.Contains(string(stat), ") Z ")
 		}
-		return exec.CommandContext(t.Context(), "/bin/sh", "-c", `kill -0 "$0"`, pid).Run() != nil //nolint:gosec // Likewise.
+		return exec.CommandContext(t.Context(), "/bin/sh", "-c", `kill -0 "$0"`, pid).Run() != nil // Likewise.
 	})
 }
 

@@ -117,7 +117,7 @@ func TestReloadLetsTheCallFinish(t *testing.T) {
 	pending := c.Begin(c.Message("777", "tools/call", harness.CallParams("run", `{"do":"gate"}`)))
 	await(t, gw, "call gate", 1)
 	path := filepath.Join(gw.Dir, "toolgate.yaml")
-	config, err := os.ReadFile(path) //nolint:gosec // The test's own file.
+	config, err := os.ReadFile(path) // The test's own file.
 	harness.Must(t, err)
 	harness.WriteFile(t, path, strings.Replace(string(config), "COLOUR: red", "COLOUR: blue", 1))
 	metrics.Await("toolgate_config_reloads_total", nil, 1)

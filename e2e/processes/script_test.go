@@ -125,7 +125,7 @@ func (s *script) call(m gjson.Result) {
 		s.text(m, "done")
 		time.Sleep(2 * time.Minute)
 	case "spawn":
-		cmd := exec.Command(os.Args[0]) //nolint:gosec,noctx // It is this test, and toolgate must end it.
+		cmd := exec.Command(os.Args[0]) // It is this test, and toolgate must end it.
 		cmd.Env, cmd.Stdout = []string{"SCRIPT=sleeper"}, os.Stdout
 		if err := cmd.Start(); err != nil {
 			panic(err)

@@ -24,7 +24,7 @@ type Process struct {
 
 // Start runs a command in a folder, with exactly this environment.
 func Start(command, env []string, dir string) (_ *Process, err error) {
-	p := &Process{cmd: exec.Command(command[0], command[1:]...), done: make(chan struct{})} //nolint:gosec,noctx // The config names it, and Stop ends it.
+	p := &Process{cmd: exec.Command(command[0], command[1:]...), done: make(chan struct{})} // The config names it, and Stop ends it.
 	// Files of our own, because Wait closes those of StdoutPipe before they are read to the end.
 	stdin, in, errIn := os.Pipe()
 	out, stdout, errOut := os.Pipe()
@@ -53,7 +53,7 @@ func closeAll(files ...*os.File) {
 // guard puts a shell into a process group, which kills the group if toolgate
 // dies. An image with no shell needs none: its processes end with the container.
 func guard(group int) (reap func()) {
-	cmd := exec.Command("/bin/sh", "-c", `trap "" TERM; read line; kill -KILL 0`) //nolint:noctx // It ends with its group.
+	cmd := exec.Command("/bin/sh", "-c", `trap "" TERM; read line; kill -KILL 0`) // It ends with its group.
 	cmd.Env, cmd.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	lifeline, err := cmd.StdinPipe()
 	if err != nil || cmd.Start() != nil {

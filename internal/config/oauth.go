@@ -16,7 +16,7 @@ const (
 	TokenExchange     = "token_exchange"
 )
 
-const tokenTypePrefix = "urn:ietf:params:oauth:token-type:" //nolint:gosec // A name from RFC 8693.
+const tokenTypePrefix = "urn:ietf:params:oauth:token-type:" // A name from RFC 8693.
 
 // oauthScopeForm is the scope-token of RFC 6749.
 var oauthScopeForm = regexp.MustCompile(`^[\x21\x23-\x5B\x5D-\x7E]+$`)

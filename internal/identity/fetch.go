@@ -78,7 +78,7 @@ func (f *fetcher) fetch(ctx context.Context) (*keySet, error) {
 }
 
 func readKeys(path string) (*keySet, error) {
-	file, err := os.Open(path) //nolint:gosec // The operator's config names it.
+	file, err := os.Open(path) // The operator's config names it.
 	if err != nil {
 		return nil, err
 	}

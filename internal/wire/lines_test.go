@@ -13,7 +13,7 @@ import (
 
 func TestReadLineAgreesWithSplitting(t *testing.T) {
 	for seed := range uint64(5000) {
-		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // A failure must be repeatable.
+		random := rand.New(rand.NewPCG(seed, 0)) // A failure must be repeatable.
 		var input strings.Builder
 		for range random.IntN(12) {
 			input.WriteString(strings.Repeat([]string{"a", "é", "\r"}[random.IntN(3)], random.IntN(24)))

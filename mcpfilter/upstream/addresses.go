@@ -100,7 +100,7 @@ func (a *addresses) order(ctx context.Context, pinned string, again bool) ([]str
 	start := slices.Index(r.all, pinned)
 	if start < 0 {
 		// Taking turns would put every session on one of two pods, if each client probes first.
-		start = rand.N(r.spread) //nolint:gosec // It only spreads load.
+		start = rand.N(r.spread) // It only spreads load.
 	}
 	var good, bad []string
 	for _, address := range slices.Concat(r.all[start:max(start, r.spread)], r.all[:start], r.all[max(start, r.spread):]) {

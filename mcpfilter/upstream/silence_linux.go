@@ -14,6 +14,6 @@ const longestSilence = 20 * time.Second
 func limitSilence(_, _ string, socket syscall.RawConn) error {
 	return socket.Control(func(fd uintptr) {
 		// Where a sandbox lacks the option, the server's timeout still holds.
-		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(longestSilence.Milliseconds())) //nolint:gosec // A descriptor fits.
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(longestSilence.Milliseconds())) // A descriptor fits.
 	})
 }
