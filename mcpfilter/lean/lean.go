@@ -128,6 +128,9 @@ func (p *plan) choose(c *call.Call) (asked choice, err error) {
 			}
 		}
 	}
+	for _, name := range p.widening {
+		asked.Verbose = asked.Verbose || asksForMore(arguments.Get(name))
+	}
 	// A policy may find that these arguments make a write of a read tool.
 	asked.Whole = p.whole || c.Required > access.Read
 	if rest := arguments.Without(p.names...); len(rest) != len(arguments) {

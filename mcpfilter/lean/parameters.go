@@ -46,6 +46,15 @@ func parameters(settings *config.Lean) []parameter {
 	}
 }
 
+// asksForMore reports whether the value of a tool's own verbose or fields is
+// true, or a text or list that is not empty.
+func asksForMore(v rawjson.Value) bool {
+	for range v.Elements() {
+		return true
+	}
+	return v.True() || v.Text() != ""
+}
+
 func (c *choice) readVerbose(v rawjson.Value) error {
 	if v.Kind() != rawjson.Bool {
 		return invalid("verbose", "type", "must be true or false")

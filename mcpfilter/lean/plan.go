@@ -16,6 +16,8 @@ type plan struct {
 	// gained are the parameters that are toolgate's, and names their names.
 	gained []parameter
 	names  []string
+	// widening are the tool's own verbose and fields, which outrank the profile's fields.
+	widening []string
 	// whole is set if the model could not ask toolgate for a second page.
 	whole bool
 	hint  string
@@ -38,9 +40,11 @@ func newPlan(tool *config.Tool, definition *call.Definition) *plan {
 	for _, parameter := range parameters(tool.Lean) {
 		if read && !own.has(parameter.name) && (!parameter.pages || !p.whole) {
 			p.gained, p.names = append(p.gained, parameter), append(p.names, parameter.name)
+		} else if read && !parameter.pages && slices.Contains(own.names, parameter.name) {
+			p.widening = append(p.widening, parameter.name)
 		}
 	}
-	p.hint = hint(slices.Contains(p.names, "verbose"), slices.Contains(p.names, "fields"))
+	p.hint = hint(slices.Contains(p.names, "verbose") || slices.Contains(p.widening, "verbose"), slices.Contains(p.names, "fields"))
 	if definition == nil {
 		return p
 	}
@@ -54,7 +58,7 @@ func newPlan(tool *config.Tool, definition *call.Definition) *plan {
 	return p
 }
 
-// hint names only parameters that are toolgate's.
+// hint does not name a tool's own fields, which may take other values than toolgate's.
 func hint(verbose, fields bool) string {
 	switch {
 	case verbose && fields:
