@@ -66,7 +66,7 @@ soak: build tools ## Make a million mixed calls, and check replies, records and 
 lint: tools-lint ## Lint the Go code, its tests, the Rego and the workflows
 	"$(TOOLS)/golangci-lint" run ./...
 	go vet -tags heavy ./...
-	"$(TOOLS)/regal" lint policies
+	"$(TOOLS)/regal" lint policies examples
 	"$(TOOLS)/actionlint" .github/workflows/*.yaml
 
 help: ## List these targets
