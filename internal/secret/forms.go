@@ -49,6 +49,10 @@ func spellings(secret string) []string {
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		padded := encoding.EncodeToString([]byte(secret))
 		found = append(found, padded, strings.TrimRight(padded, "="))
+		// A server may send the secret as a Basic user. At this length the colon after it changes the last character.
+		if len(secret)%3 == 1 {
+			found = append(found, encoding.EncodeToString([]byte(secret + ":"))[:len(padded)-2])
+		}
 	}
 	return found
 }

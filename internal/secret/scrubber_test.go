@@ -27,6 +27,7 @@ func TestJSONLosesSecretsAndNothingElse(t *testing.T) {
 		{"last backslash", `abc\`, `"abc^n abc^^"`, `"abc^n #"`},
 		{"URL", "a b/c+d", `"a+b%2Fc%2Bd a%20b%2fc%2bd a%20b^/c%2Bd"`, `"# # #"`},
 		{"base64", "hunter2", `"aHVudGVyMg== aHVudGVyMg aHVudGVyMg^u003d^u003d"`, `"# # #"`},
+		{"as a Basic user", "hunter|seeker2|finder22", `"aHVudGVyOlg= c2Vla2VyMjpY ZmluZGVyMjI6WA=="`, `"#Olg= #pY #6WA=="`},
 		{"bearer", "Bearer wxyz", `"Bearer wxyz, wxyz"`, `"#, #"`},
 		{"basic", "Basic dXNlcjpodW50ZXIy", `"dXNlcjpodW50ZXIy user hunter2"`, `"# user #"`},
 		{"longest and overlapping", "abcd|abcdef|efgh", `"abcdef abcdefgh"`, `"# #"`},
