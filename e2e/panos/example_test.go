@@ -58,7 +58,12 @@ func hostOf(addr string) string { return addr + "/mock" }
 // added and these files laid over its own.
 func start(t *testing.T, addr string, files map[string]string) *harness.Gateway {
 	t.Helper()
-	config := replace(t, exampleFile(t, "toolgate.yaml"), "firewall.example.com", hostOf(addr))
+	return startWith(t, exampleFile(t, "toolgate.yaml"), addr, files)
+}
+
+func startWith(t *testing.T, config, addr string, files map[string]string) *harness.Gateway {
+	t.Helper()
+	config = replace(t, config, "firewall.example.com", hostOf(addr))
 	spec := harness.Spec{Config: replace(t, config, "auth:\n  tokens:", harness.Auth), Env: environment(t), Files: map[string]string{}}
 	for _, name := range []string{windowFile, "policies/toolgate/change_window.rego", "policies/change_window/change_window_test.rego"} {
 		spec.Files[name] = exampleFile(t, name)

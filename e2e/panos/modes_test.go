@@ -60,9 +60,19 @@ func TestEachModeSeesWhatTheServerListsInIt(t *testing.T) {
 	}
 	gw.Legacy(t, "panos", ownToken).Call("server_status", `{}`).WantError(200, -32602)
 	gw.Legacy(t, "panos", harness.Admin).Call("server_status", `{}`).WantOK()
-	if strings.Contains(gw.Stderr(), "no entry") {
+	const unmatched = "need admin only because"
+	gw.Stop()
+	if strings.Contains(gw.Stderr(), unmatched) {
 		t.Error("a tool needs admin for want of an entry")
 	}
+
+	// The silence counts only if a missing entry would have been named.
+	config := replace(t, exampleFile(t, "toolgate.yaml"), "revert_config, ", "")
+	gw = startWith(t, config, harness.FreeAddr(t), nil)
+	listed(gw.Legacy(t, "panos", harness.Admin))
+	gw.Await("revert_config is named", func() bool {
+		return strings.Contains(gw.Stderr(), unmatched) && strings.Contains(gw.Stderr(), "revert_config")
+	})
 }
 
 func TestInitProposesReadOnlyForWhatTheServerCallsRead(t *testing.T) {
