@@ -53,6 +53,12 @@ func spellings(secret string) []string {
 		if len(secret)%3 == 1 {
 			found = append(found, encoding.EncodeToString([]byte(secret + ":"))[:len(padded)-2])
 		}
+		// Or as a Basic password, at any offset. These are the characters that the secret alone decides.
+		const shortest, longest = 12, 256
+		for offset := 0; offset < 3 && len(secret) >= shortest && len(secret) <= longest; offset++ {
+			shifted := encoding.EncodeToString(append(make([]byte, offset), secret...))
+			found = append(found, shifted[(8*offset+5)/6:8*(offset+len(secret))/6])
+		}
 	}
 	return found
 }

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -132,6 +133,17 @@ func BenchmarkCleanJSON(b *testing.B) {
 					s.JSON(raw)
 				}
 			})
+		}
+	}
+}
+
+func TestASecretInsideOtherBase64CannotBeDecoded(t *testing.T) {
+	for _, password := range []string{"correct-horse-1", "correct-horse-12", "correct-horse-123"} {
+		for _, user := range []string{"a:", "ab:", "abc:"} {
+			header := base64.StdEncoding.EncodeToString([]byte(user + password + ":more"))
+			if got := NewScrubber([]string{password}).Text(header); !strings.Contains(got, Redacted) || len(got) > len(Redacted)+16 {
+				t.Errorf("%s%s gives %s", user, password, got)
+			}
 		}
 	}
 }
