@@ -53,7 +53,7 @@ func venv(t *testing.T) string {
 
 func userEnv(t *testing.T) map[string]string {
 	return map[string]string{
-		"PATH": venv(t) + string(os.PathListSeparator) + os.Getenv("PATH"), "FRESHSERVICE_APIKEY": apiKey, "CALLER_TOKEN": callerToken,
+		"PATH": venv(t) + string(os.PathListSeparator) + os.Getenv("PATH"), "FRESHSERVICE_APIKEY": apiKey, "TOOLGATE_TOKEN": callerToken,
 	}
 }
 

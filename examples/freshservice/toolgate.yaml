@@ -1,7 +1,7 @@
 auth:
   tokens:
     # For more callers, run: toolgate token --subject NAME --mode MODE
-    - {subject: me, token: {env: CALLER_TOKEN}, mode: standard}
+    - {subject: me, token: {env: TOOLGATE_TOKEN}, mode: standard}
 
 audit: {file: logs/audit.jsonl}
 policy: {paths: [policy/]}
