@@ -52,6 +52,9 @@ func newResponder(w http.ResponseWriter, r *http.Request, request *wire.Request)
 }
 
 func accepts(headers []string) (json, stream bool) {
+	if len(headers) == 1 && headers[0] == wire.JSON+", "+wire.EventStream {
+		return true, true // As nearly every client spells it.
+	}
 	list := strings.ToLower(strings.Join(headers, ","))
 	if strings.TrimSpace(list) == "" {
 		return true, true
