@@ -51,10 +51,10 @@ func (r *receiver) serve(_ any, stream grpc.ServerStream) error {
 		return status.Error(codes.Unimplemented, "send the check uncompressed")
 	}
 	limits, size := r.service.Current.Load().Config.Limits, int64(binary.BigEndian.Uint32(prefix[1:]))
-	if size > int64(limits.RequestBytes)+headerRoom {
+	if size > limits.RequestBytes+headerRoom {
 		return status.Error(codes.ResourceExhausted, "the check is over the limit (limits.requestBytes)")
 	}
-	account := r.memory.Open(int64(limits.BufferBytes))
+	account := r.memory.Open(limits.BufferBytes)
 	defer account.Close()
 	if account.Take(size) != nil {
 		v := verdict{request: new(wire.Request)}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -37,10 +38,10 @@ func (r *rig) holdStreams(c *contender, pids map[string]int) error {
 		idle[name] = resident(pid)
 	}
 	var mu sync.Mutex
-	var streams []*http.Response
+	var streams []io.Closer
 	defer func() {
 		for _, stream := range streams {
-			stream.Body.Close()
+			stream.Close()
 		}
 	}()
 	var opening errgroup.Group
@@ -56,7 +57,8 @@ func (r *rig) holdStreams(c *contender, pids map[string]int) error {
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
-				streams, c.answered = append(streams, stream), c.answered+3 // With the two of its handshake.
+				streams = append(streams, stream.Body)
+				c.answered += 3 // With the two of its handshake.
 			}
 			return err
 		})

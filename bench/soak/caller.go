@@ -112,8 +112,8 @@ func (c *caller) send(method, path, token, headers, body string) (_ reply, err e
 }
 
 // expect is send for when only the status matters.
-func (c *caller) expect(status int, method, path, token, headers, body string) (reply, error) {
-	r, err := c.send(method, path, token, headers, body)
+func (c *caller) expect(status int, path, token, headers, body string) (reply, error) {
+	r, err := c.send(http.MethodPost, path, token, headers, body)
 	if err == nil && r.status/100 != status && r.status != status {
 		err = r.unexpected()
 	}
@@ -128,13 +128,13 @@ func (c *caller) session(path string) (string, error) {
 	if headers := c.sessions[path]; headers != "" {
 		return headers, nil
 	}
-	r, err := c.expect(success, http.MethodPost, path, c.token, "",
+	r, err := c.expect(success, path, c.token, "",
 		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"`+legacy+`","capabilities":{},"clientInfo":{"name":"soak","version":"1"}}}`)
 	if err != nil || r.session == "" {
 		return "", cmp.Or(err, r.unexpected())
 	}
 	c.sessions[path] = "Mcp-Protocol-Version: " + legacy + "\r\nMcp-Session-Id: " + r.session + "\r\n"
-	_, err = c.expect(success, http.MethodPost, path, c.token, c.sessions[path], `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	_, err = c.expect(success, path, c.token, c.sessions[path], `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return c.sessions[path], err
 }
 
@@ -157,7 +157,7 @@ func (c *caller) ask(q request) (answer gjson.Result, before []gjson.Result, err
 	}
 	c.id++
 	id := strconv.Itoa(c.id)
-	r, err := c.expect(http.StatusOK, http.MethodPost, q.path, c.token, headers,
+	r, err := c.expect(http.StatusOK, q.path, c.token, headers,
 		`{"jsonrpc":"2.0","id":`+id+`,"method":"`+method+`","params":{`+params+`"_meta":{"caller":"`+c.name+`"`+q.meta+`}}}`)
 	if err != nil {
 		return answer, nil, err

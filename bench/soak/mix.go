@@ -68,7 +68,7 @@ func (c *caller) end(path string) error {
 	} else if r.status/100 != success && r.status != http.StatusNotFound {
 		return r.unexpected()
 	}
-	_, err = c.expect(http.StatusNotFound, http.MethodPost, path, c.token, headers, ping)
+	_, err = c.expect(http.StatusNotFound, path, c.token, headers, ping)
 	return err
 }
 
@@ -166,6 +166,6 @@ func (c *caller) denied(q request) error {
 }
 
 func (c *caller) badToken(q request) error {
-	_, err := c.expect(http.StatusUnauthorized, http.MethodPost, q.path, "wrong-"+c.name+"-"+strconv.Itoa(c.turn), "", ping)
+	_, err := c.expect(http.StatusUnauthorized, q.path, "wrong-"+c.name+"-"+strconv.Itoa(c.turn), "", ping)
 	return err
 }

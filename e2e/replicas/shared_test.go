@@ -67,7 +67,8 @@ func TestCacheIsShared(t *testing.T) {
 
 	valkey.Kill()
 	p.awaitStore(0)
-	want(t, "a read is cached while the store is down", read(a) == read(a), false)
+	uncached := read(a)
+	want(t, "a read is cached while the store is down", read(a) == uncached, false)
 	valkey.Restart()
 	harness.Eventually(t, "the cache is shared again", func() bool { return read(a) == read(b) })
 }
