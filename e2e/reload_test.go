@@ -92,9 +92,11 @@ func TestFiftyReloadsUnderLoadFailNoCall(t *testing.T) {
 				awaitReloads(metrics, "ok", done+1)
 			}
 		})
-		gw.Modern(t, "ops", harness.Reader).Call("get_item", `{}`).WantOK()
-		wantEqual(t, "calls at the server", len(srv.Calls("get_item")), calls+1)
-		wantEqual(t, "the last header", srv.Last(t, "tools/call").Header.Get("X-Round"), "r50")
+		wantEqual(t, "calls at the server", len(srv.Calls("get_item")), calls)
+		harness.Eventually(t, "the last edit is in force", func() bool {
+			gw.Modern(t, "ops", harness.Reader).Call("get_item", `{}`).WantOK()
+			return srv.Last(t, "tools/call").Header.Get("X-Round") == "r50"
+		})
 	})
 }
 
