@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"toolgate/internal/access"
+	"toolgate/internal/jsongen"
 	"toolgate/internal/secret"
 )
 
@@ -148,7 +149,7 @@ func TestEveryExampleInTheManualLoads(t *testing.T) {
 
 func TestADamagedFileLoadsWholeOrGivesProblems(t *testing.T) {
 	words := regexp.MustCompile(`[\w/.]+|[^\w/.]`).FindAllString(sample, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	jsongen.Check(t, func(t *rapid.T) {
 		damaged := slices.Clone(words)
 		for range rapid.IntRange(1, 3).Draw(t, "edits") {
 			damaged[rapid.IntRange(0, len(words)-1).Draw(t, "at")] = rapid.SampledFrom([]string{"", "~", "[]", "{}", "*base", "0", "<<", "\n", `""`}).Draw(t, "with")

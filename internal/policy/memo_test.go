@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"toolgate/internal/access"
+	"toolgate/internal/jsongen"
 )
 
 // readingRules pairs ways to read the input with the arguments that they read.
@@ -75,7 +76,7 @@ func TestRememberedAndFreshDecisionsAgree(t *testing.T) {
 	for _, rule := range readingRules() {
 		e := withRules(t, rule[0])
 		fresh := forgetful(e)
-		rapid.Check(t, func(t *rapid.T) {
+		jsongen.Check(t, func(t *rapid.T) {
 			for range 3 {
 				q := drawQuestion(t)
 				if got, want := e.Decide(t.Context(), q), fresh.Decide(t.Context(), q); got != want || got.Verdict == Failed {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf16"
 
 	"pgregory.net/rapid"
+
+	"toolgate/internal/jsongen"
 )
 
 func TestJSONLosesSecretsAndNothingElse(t *testing.T) {
@@ -79,7 +81,7 @@ func awkward(least, most int) *rapid.Generator[string] {
 }
 
 func TestNoSpellingOfASecretSurvives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	jsongen.Check(t, func(t *rapid.T) {
 		secret := "k" + awkward(2, 40).Draw(t, "secret") + "z"
 		text := awkward(0, 9).Draw(t, "before") + secret + awkward(0, 9).Draw(t, "after")
 		want := strings.ReplaceAll(text, secret, Redacted)
@@ -100,7 +102,7 @@ func TestNoSpellingOfASecretSurvives(t *testing.T) {
 }
 
 func TestScrubbedJSONStaysValid(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	jsongen.Check(t, func(t *rapid.T) {
 		a, b := quote(t, awkward(0, 12).Draw(t, "a")), quote(t, awkward(0, 12).Draw(t, "b"))
 		raw := fmt.Sprintf(`{%s:[%s,-1001.01e10,false,%s]}`, a, b, quote(t, a))
 		// Secrets cut from the document land on every kind of boundary.
