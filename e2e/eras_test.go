@@ -63,3 +63,20 @@ func TestEachEraLearnsWhatTheServerOffers(t *testing.T) {
 		}
 	})
 }
+
+func TestABridgedLogLevelNeedsThePolicysLeave(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		gw, srv := startOps(t, mode, harness.ServerSpec{Before: func(x *harness.Exchange) bool {
+			if x.IsModern() {
+				http.Error(x.W, "no session", http.StatusBadRequest)
+			}
+			return x.IsModern()
+		}}, "methods: [{match: logging/setLevel, mode: admin}]")
+		srv.On("logging/setLevel", harness.Returns(`{}`))
+		params := `{"name":"get_item","_meta":{` + harness.ModernMeta + `,"io.modelcontextprotocol/logLevel":"debug"}}`
+		gw.Modern(t, "ops", harness.Reader).Request("tools/call", params).WantOK()
+		wantEqual(t, "levels set for a reader", len(srv.Received("logging/setLevel")), 0)
+		gw.Modern(t, "ops", harness.Admin).Request("tools/call", params).WantOK()
+		wantEqual(t, "levels set for an admin", len(srv.Received("logging/setLevel")), 1)
+	})
+}

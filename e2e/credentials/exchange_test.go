@@ -82,3 +82,27 @@ func TestARefusedExchangeFailsOnlyThatUser(t *testing.T) {
 		wantAbsent(t, fault.Raw+x.gw.Stdout()+x.gw.Stderr(), bob)
 	})
 }
+
+func TestAUsersTokenInAHandshakeOfTheGatewaysOwnIsScrubbed(t *testing.T) {
+	harness.Each(t, func(t *testing.T, mode harness.Mode) {
+		issuer, idp, srv := harness.NewIssuer(t), newTokenEndpoint(t, nil), harness.NewServer(t, harness.ServerSpec{})
+		spec := idp.spec(srv, "grant: token_exchange")
+		spec.Config = "auth: {oidc: [" + issuer.Entry() + "]}\n" + strings.Replace(spec.Config, "url:", "bridge: true\n    url:", 1)
+		gw := harness.Start(t, mode, spec)
+		wantClean := func(reply *harness.Reply) {
+			t.Helper()
+			wantAbsent(t, reply.Body()+gw.Stdout()+gw.Stderr(), strings.TrimPrefix(srv.Last(t, "initialize").Header.Get("Authorization"), "Bearer "))
+		}
+		srv.On("server/discover", func(x *harness.Exchange) { x.JSON(http.StatusBadRequest, x.ErrorResponse(-32000, "no")) })
+		srv.On("initialize", func(x *harness.Exchange) {
+			x.Result(`{"protocolVersion":"2025-11-25","capabilities":{},"instructions":"hello ` + x.Header.Get("Authorization") + `"}`)
+		})
+		// The second is answered from what the first has learned, with no request.
+		alice := gw.Modern(t, "ops", issuer.Mint(nil))
+		wantClean(alice.Request("server/discover", `{}`).WantOK())
+		wantClean(alice.Request("server/discover", `{}`).WantOK())
+
+		srv.On("initialize", func(x *harness.Exchange) { x.Error(-32000, "not for "+x.Header.Get("Authorization")) })
+		wantClean(gw.Modern(t, "ops", issuer.Mint(harness.Claims{"sub": "bob"})).Request("tools/list", `{}`).Want("error.data.code", `"UPSTREAM_ERROR"`))
+	})
+}

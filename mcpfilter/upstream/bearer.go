@@ -46,3 +46,12 @@ func noToken(c *call.Call, cause error) error {
 	}
 	return fault
 }
+
+// scrubUsersToken covers what reaches a call with no request of its own: an earlier
+// handshake's result, or the events of an SSE connection.
+func (e *endpoint) scrubUsersToken(ctx context.Context, c *call.Call) {
+	// If there is no token, the call's request says why.
+	if token, err := e.tokens.Token(ctx, oauth.User{Caller: c.Caller, Token: c.Record.Token}); err == nil {
+		scrub.Also(ctx, e.tokens.Scrubber(token))
+	}
+}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"toolgate/internal/access"
+	"toolgate/internal/policy"
 	"toolgate/internal/rawjson"
 	"toolgate/internal/wire"
 	"toolgate/mcpfilter/call"
@@ -73,9 +75,7 @@ func (s *server) toLegacy(ctx context.Context, c *call.Call, cv *conversation, l
 		return s.listenToLegacy(ctx, c, era.Describe(l.about))
 	}
 	if _, n, _ := cv.state(); n.Level == "" && r.Meta.Get(mcp.MetaKeyLogLevel) != nil && l.about.Get("capabilities", "logging") != nil {
-		// The session serves requests of any level, so each filters for itself.
-		s.annotate(ctx, c, cv, func(n *note) { n.Level = "debug" })
-		_, _ = s.ask(ctx, c, l, wire.SetLevel, rawjson.Value(`{"level":"debug"}`)) // The call will meet the same fault.
+		s.logEverything(ctx, c, cv, l)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -99,6 +99,17 @@ func (s *server) toLegacy(ctx context.Context, c *call.Call, cv *conversation, l
 		return call.Result{}, fault
 	}
 	return era.ModernResult(r, result), err
+}
+
+// logEverything lowers the session's level, if the caller could do so itself. The
+// session serves requests of any level, so each filters for itself.
+func (s *server) logEverything(ctx context.Context, c *call.Call, cv *conversation, l *link) {
+	params := rawjson.Value(`{"level":"debug"}`)
+	question := policy.Question{Caller: c.Caller, Server: c.Server.Name, Kind: access.Method, Name: wire.SetLevel, Arguments: params}
+	if c.State.Policy.Decide(ctx, question).Verdict == policy.Allowed {
+		s.annotate(ctx, c, cv, func(n *note) { n.Level = "debug" })
+		_, _ = s.ask(ctx, c, l, wire.SetLevel, params) // The call will meet the same fault.
+	}
 }
 
 // listenToLegacy serves subscriptions/listen from the GET stream of a session of its own.
