@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -66,20 +65,6 @@ func record(line string) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-func count(t *testing.T, gw *harness.Gateway, text string) int {
-	t.Helper()
-	journal, err := os.ReadFile(filepath.Join(gw.Dir, "journal"))
-	if !errors.Is(err, fs.ErrNotExist) {
-		harness.Must(t, err)
-	}
-	return strings.Count(string(journal), text)
-}
-
-func await(t *testing.T, gw *harness.Gateway, text string, n int) {
-	t.Helper()
-	harness.Eventually(t, "the journal has "+text, func() bool { return count(t, gw, text) >= n })
 }
 
 // raise makes a file that steers the stdio server, and returns what removes it.

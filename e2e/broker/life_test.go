@@ -21,7 +21,7 @@ func TestFiveToolsWhileAsleep(t *testing.T) {
 		c.Request("prompts/list", `{}`).WantOK().Want("result.prompts", `[]`)
 		equal(t, ask(c, "status", `{}`).Raw, `{"ok":true,"state":"stopped","owned":true}`)
 		equal(t, state(c, "stop"), "stopped")
-		equal(t, count(t, gw, "started"), 0)
+		equal(t, gw.Journaled(t, "started"), 0)
 	})
 }
 
@@ -32,9 +32,9 @@ func TestStartAndStop(t *testing.T) {
 			equal(t, started.Get("[state,owned,tools]").Raw, `["ready",true,1]`)
 			left := started.Get("idle_in_seconds").Int()
 			equal(t, left > 0 && left <= 60, true)
-			equal(t, count(t, gw, "started"), round)
+			equal(t, gw.Journaled(t, "started"), round)
 			equal(t, state(c, "stop"), "stopped")
-			await(t, gw, "ended", round)
+			gw.AwaitJournaled(t, "ended", round)
 		}
 		call(c, "pid", `{}`).WantOK()
 		equal(t, state(c, "status"), "ready")
@@ -48,14 +48,14 @@ func TestManyFirstCallsCauseOneStart(t *testing.T) {
 		for range 12 {
 			calls = append(calls, begin(gw.Connect(t, c.Era, "ops", harness.Reader), "pid"))
 		}
-		await(t, gw, "started", 1)
+		gw.AwaitJournaled(t, "started", 1)
 		equal(t, state(c, "status"), "starting")
 		ready()
 		for _, pending := range calls {
 			pending.Reply().WantOK().Want("id", "777")
 		}
-		equal(t, count(t, gw, "started"), 1)
-		equal(t, count(t, gw, "called"), len(calls))
+		equal(t, gw.Journaled(t, "started"), 1)
+		equal(t, gw.Journaled(t, "called"), len(calls))
 	})
 }
 
@@ -90,12 +90,12 @@ func TestStopLeavesASharedProcessToOthers(t *testing.T) {
 		equal(t, state(c, "stop"), "ready")
 		finish := raise(t, gw, "busy")
 		pending := begin(other, "pid")
-		await(t, gw, "called", 2)
+		gw.AwaitJournaled(t, "called", 2)
 		equal(t, state(other, "stop"), "ready")
-		equal(t, count(t, gw, "ended"), 0)
+		equal(t, gw.Journaled(t, "ended"), 0)
 		finish()
 		equal(t, pending.Reply().WantOK().Text(), pid)
-		await(t, gw, "ended", 1)
+		gw.AwaitJournaled(t, "ended", 1)
 		equal(t, state(c, "status"), "stopped")
 	})
 }
@@ -115,7 +115,7 @@ func TestAskingForStatusKeepsNothingAwake(t *testing.T) {
 	eachProcess(t, "idle: 300ms", func(t *testing.T, gw *harness.Gateway, c *harness.Client) {
 		call(c, "pid", `{}`).WantOK()
 		harness.Eventually(t, "it stops", func() bool { return state(c, "status") == "stopped" })
-		await(t, gw, "ended", 1)
+		gw.AwaitJournaled(t, "ended", 1)
 	})
 }
 

@@ -20,7 +20,7 @@ func TestCap(t *testing.T) {
 	gw := serve(t, "plain", "runtime: {maxProcesses: 1}")
 	a, b := gw.Legacy(t, "ops", harness.Reader), gw.Modern(t, "ops", harness.Reader2)
 	first, pending := pid(a), hold(a, "a")
-	await(t, gw, "call hold", 1)
+	gw.AwaitJournaled(t, "call hold", 1)
 	contains(t, do(b, "pid").WantToolError("UPSTREAM_UNAVAILABLE").Raw, "busy")
 	do(a, "release").WantOK()
 	wantReleased(t, pending, "a")
@@ -38,12 +38,12 @@ func TestEqualIDsOnASharedProcess(t *testing.T) {
 				calls = append(calls, hold(gw.Connect(t, era, "ops", token), strconv.Itoa(len(calls))))
 			}
 		}
-		await(t, gw, "call hold", len(calls))
+		gw.AwaitJournaled(t, "call hold", len(calls))
 		do(gw.Modern(t, "ops", harness.Full), "release").WantOK()
 		for i, pending := range calls {
 			wantReleased(t, pending, strconv.Itoa(i))
 		}
-		equal(t, count(t, gw, "started"), 1)
+		equal(t, gw.Journaled(t, "started"), 1)
 	})
 }
 
@@ -51,15 +51,15 @@ func TestCancellationReachesOnlyItsOwnCall(t *testing.T) {
 	gw := serve(t, "plain", "runtime: {shared: true}")
 	a, b := gw.Legacy(t, "ops", harness.Reader), gw.Legacy(t, "ops", harness.Reader2)
 	cancelled, kept, left := hold(a, "a"), hold(b, "b"), hold(gw.Modern(t, "ops", harness.Full), "c")
-	await(t, gw, "call hold", 3)
+	gw.AwaitJournaled(t, "call hold", 3)
 	a.Post(harness.Notification("notifications/cancelled", `{"requestId":777}`)).WantStatus(http.StatusAccepted)
-	await(t, gw, "cancelled a", 1)
+	gw.AwaitJournaled(t, "cancelled a", 1)
 	equal(t, cancelled.Reply().Status < http.StatusInternalServerError, true)
 	left.Abandon()
-	await(t, gw, "cancelled c", 1)
+	gw.AwaitJournaled(t, "cancelled c", 1)
 	do(b, "release").WantOK()
 	wantReleased(t, kept, "b")
-	equal(t, count(t, gw, "cancelled"), 2)
+	equal(t, gw.Journaled(t, "cancelled"), 2)
 }
 
 func wantElicitation(t *testing.T, c *harness.Client) {
@@ -99,7 +99,7 @@ func TestLineOverTheLimit(t *testing.T) {
 	c := gw.Legacy(t, "ops", harness.Reader)
 	do(c, "huge").WantToolError("RESULT_TOO_LARGE")
 	pid(c)
-	equal(t, count(t, gw, "call huge"), 1)
+	equal(t, gw.Journaled(t, "call huge"), 1)
 }
 
 func TestTimeoutHoldsWhenStdinIsFull(t *testing.T) {

@@ -1,8 +1,6 @@
 package processes
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,21 +55,6 @@ func wantReleased(t *testing.T, p *harness.Pending, tag string) {
 	progress := r.Next()
 	equal(t, progress.Get("params.progressToken").Str+" "+progress.Get("params.message").Str, "p "+tag)
 	equal(t, r.WantOK().Want("id", "777").Text(), tag)
-}
-
-// count returns how often text is in the journal of a gateway's processes.
-func count(t *testing.T, gw *harness.Gateway, text string) int {
-	t.Helper()
-	journal, err := os.ReadFile(filepath.Join(gw.Dir, "journal"))
-	if !errors.Is(err, fs.ErrNotExist) {
-		harness.Must(t, err)
-	}
-	return strings.Count(string(journal), text)
-}
-
-func await(t *testing.T, gw *harness.Gateway, text string, n int) {
-	t.Helper()
-	harness.Eventually(t, "the journal has "+text, func() bool { return count(t, gw, text) >= n })
 }
 
 // awaitEnd counts a zombie as ended: not every container's init reaps.

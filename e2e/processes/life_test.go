@@ -14,10 +14,10 @@ import (
 func TestStartsOnFirstUseWithOnlyItsEnvironment(t *testing.T) {
 	harness.Each(t, func(t *testing.T, mode harness.Mode) {
 		gw := start(t, mode, entry(t, "plain"))
-		equal(t, count(t, gw, "started"), 0)
+		equal(t, gw.Journaled(t, "started"), 0)
 		equal(t, do(gw.Modern(t, "ops", harness.Reader), "env").WantOK().Text(),
 			"COLOUR=red\nHOME="+gw.Dir+"\nPATH="+os.Getenv("PATH")+"\nSCRIPT=plain\nUPSTREAM=[REDACTED]")
-		equal(t, count(t, gw, "started"), 1)
+		equal(t, gw.Journaled(t, "started"), 1)
 	})
 }
 
@@ -39,7 +39,7 @@ func TestCrashInMidCall(t *testing.T) {
 		do(c, "crash").WantToolError("UPSTREAM_UNAVAILABLE")
 		equal(t, pid(c) == first, false)
 	})
-	equal(t, count(t, gw, "call crash"), 2)
+	equal(t, gw.Journaled(t, "call crash"), 2)
 }
 
 func TestRestartsBackOff(t *testing.T) {
@@ -48,13 +48,13 @@ func TestRestartsBackOff(t *testing.T) {
 	harness.WriteFile(t, broken, "")
 	do(c, "crash").WantToolError("UPSTREAM_UNAVAILABLE")
 	harness.Eventually(t, "a call is refused with no new start", func() bool {
-		before := count(t, gw, "started")
+		before := gw.Journaled(t, "started")
 		contains(t, do(c, "pid").WantToolError("RUNTIME_UNAVAILABLE").Raw, "exit status 3")
-		return count(t, gw, "started") == before
+		return gw.Journaled(t, "started") == before
 	})
 	harness.Must(t, os.Remove(broken))
 	harness.Eventually(t, "the session works again", func() bool { return !do(c, "pid").Get("result.isError").Bool() })
-	equal(t, count(t, gw, "call pid"), 1)
+	equal(t, gw.Journaled(t, "call pid"), 1)
 }
 
 func TestWithoutRecoveryACrashEndsTheSession(t *testing.T) {
@@ -115,7 +115,7 @@ func TestReloadLetsTheCallFinish(t *testing.T) {
 	c.Get().WantStatus(http.StatusOK)
 	first := pid(c)
 	pending := c.Begin(c.Message("777", "tools/call", harness.CallParams("run", `{"do":"gate"}`)))
-	await(t, gw, "call gate", 1)
+	gw.AwaitJournaled(t, "call gate", 1)
 	path := filepath.Join(gw.Dir, "toolgate.yaml")
 	config, err := os.ReadFile(path) // The test's own file.
 	harness.Must(t, err)
@@ -128,7 +128,7 @@ func TestReloadLetsTheCallFinish(t *testing.T) {
 	equal(t, do(c, "gate").WantOK().Text(), "blue")
 	do(c, "announce").WantOK()
 	equal(t, stream.Next().Get("params.uri").Str, "file:///a")
-	equal(t, count(t, gw, "started"), 2)
+	equal(t, gw.Journaled(t, "started"), 2)
 }
 
 func TestServersThatCannotBeProbed(t *testing.T) {
@@ -137,7 +137,7 @@ func TestServersThatCannotBeProbed(t *testing.T) {
 		t.Run(quirk, func(t *testing.T) {
 			gw := serve(t, quirk)
 			pid(gw.Modern(t, "ops", harness.Reader))
-			equal(t, count(t, gw, "started"), starts)
+			equal(t, gw.Journaled(t, "started"), starts)
 		})
 	}
 }
